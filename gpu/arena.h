@@ -1,0 +1,23 @@
+/* Memory for one batch: handed out by bumping a pointer and taken back all at once. After the largest batch
+ * has been seen, it is one chunk and never allocates again. */
+#pragma once
+
+#include "gpu/device.h"
+
+typedef struct {
+    GpuDevice *device;
+    BackendStream *stream;
+    bool on_host; /* host memory that kernels can address, rather than device memory */
+    bool exact;   /* one allocation for each request, so that memory checkers see overruns */
+    struct ArenaChunk *chunks;
+    size_t used;       /* of the newest chunk */
+    size_t next_bytes; /* the size that would have held the last batch in one chunk */
+} Arena;
+
+/* Returns NULL when memory is short. */
+void *arena_alloc(Arena *arena, size_t bytes);
+
+void arena_reset(Arena *arena);
+
+/* Resets, and frees the memory too. */
+void arena_release(Arena *arena);
