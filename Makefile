@@ -33,7 +33,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 ARITHMETIC := -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd
 CFLAGS ?= $(if $(SANITIZE),-O1 -g1 -fno-omit-frame-pointer,-O3 -g1)
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DSIGHTD_VERSION='"$(VERSION)"' -I. -I$(BUILD) $(library_flags)
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DSIGHTD_VERSION='"$(VERSION)"' $(FEATURE_FLAGS) -I. -I$(BUILD) $(library_flags)
 compile = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(WARNINGS) $(ARITHMETIC) $(CFLAGS) $(SANITIZER_FLAGS) -pthread -MMD -MP
 # An old-style run path, unlike a new one, is still searched when a sanitizer wraps dlopen.
 link = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^) -Wl,--as-needed \

@@ -3,8 +3,9 @@
     generate.py OUTPUT_FOLDER
 
 Each operation becomes a Route whose handler is route_<operationId in snake case>, and each query parameter a
-Parameter that the server checks before the handler runs. `x-scope` is the key scope that an operation needs, and
-`x-kinds` on a parameter lists the session kinds that take it.
+Parameter that the server checks before the handler runs. `x-scope` is the key scope that an operation needs,
+`x-images` gives it the parameters that all image routes share, and `x-kinds` on a parameter lists the session kinds
+that take it.
 """
 
 import json
@@ -29,11 +30,21 @@ def merge(into: Node, part: Node) -> None:
             into[key] = value
 
 
+def operations_of(document: Node) -> list[tuple[str, str]]:
+    return [(path, method) for path, item in document["paths"].items() for method in METHODS if method in item]
+
+
 def load() -> Node:
     root = Path(__file__).with_name("openapi.yaml")
     document: Node = {}
-    for path in [root, *sorted(set(root.parent.glob("*.yaml")) - {root})]:
-        merge(document, yaml.load(path.read_text(), yaml.CSafeLoader))
+    for file in [root, *sorted(set(root.parent.glob("*.yaml")) - {root})]:
+        merge(document, yaml.load(file.read_text(), yaml.CSafeLoader))
+    image_parameters = document["components"].pop("x-image-parameters")
+    for path, method in operations_of(document):
+        operation = document["paths"][path][method]
+        operation["responses"].setdefault("default", {"$ref": "#/components/responses/Problem"})
+        if operation.pop("x-images", False):
+            operation.setdefault("parameters", []).extend(image_parameters)
     return document
 
 
@@ -92,7 +103,7 @@ def c_route(document: Node, path: str, method: str) -> str:
 
 def main(folder: Path) -> None:
     document = load()
-    operations = [(path, method) for path, item in document["paths"].items() for method in METHODS if method in item]
+    operations = operations_of(document)
     handlers = "".join(f"Status {handler(document['paths'][path][m])}(Request *request);\n" for path, m in operations)
     routes = ",\n".join(c_route(document, path, method) for path, method in operations)
     folder.mkdir(parents=True, exist_ok=True)

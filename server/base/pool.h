@@ -1,0 +1,38 @@
+/* The memory of one request, all freed in one place. Whatever grows with the input comes from here, and counts
+ * towards --max-queued-mb; large blocks are recycled, and pinned for CUDA. A pool belongs to one thread. */
+#pragma once
+
+#include "gpu/host_pool.h"
+#include "gpu/status.h"
+
+typedef struct PoolEntry PoolEntry;
+
+typedef struct {
+    Problem *problem; /* where failures are reported */
+    PoolEntry *entries;
+    size_t bytes;
+} Pool;
+
+/* Call once, before any pool is used. */
+void pool_setup(HostPool *blocks, size_t budget_bytes);
+size_t pool_bytes_in_use(void);
+
+/* Returns uninitialised memory aligned to 16 bytes, or NULL after filling in the pool's problem. */
+void *pool_alloc(Pool *pool, size_t bytes);
+
+/* Points `pointer` at `count` new elements, and yields a Status. */
+#define POOL_ALLOC(pool, pointer, count) \
+    (((pointer) = pool_alloc(pool, sizeof *(pointer) * (size_t)(count))) ? STATUS_OK : pool_failure(pool))
+
+/* Why pool_alloc last returned NULL. */
+static inline Status pool_failure(const Pool *pool) {
+    return pool->problem->status != STATUS_OK ? pool->problem->status : STATUS_NO_MEMORY;
+}
+
+/* Calls `release` on `object` when the pool is cleared, newest first, and returns the object. */
+void *pool_defer(Pool *pool, void (*release)(void *), void *object);
+
+/* Releases one block or deferred object early. Takes NULL. */
+void pool_release(Pool *pool, const void *object);
+
+void pool_clear(Pool *pool);

@@ -1,0 +1,1 @@
+LIBRARIES += libtiff-4 libwebp libwebpdemux stb

@@ -1,0 +1,176 @@
+/* TIFF, through libtiff. Grey, RGB and band data keep their samples; palettes, inks and the like become RGB. */
+#include "server/codec/decoder.h"
+#include "server/codec/encode.h"
+#include "server/codec/tiff_file.h"
+
+enum { MOST_TILE_SIDE = 8192, HEADER_BYTES = 4096 };
+
+typedef struct {
+    Decoding *decoding;
+    TiffFile file;
+    TIFF *tiff;
+    uint32_t width, height;
+    uint16_t samples, bits, sample_format, photometric, planar;
+} Reader;
+
+static Status report(const Reader *reader) {
+    if (reader->file.overrun)
+        return FAIL_CUT_SHORT(reader->decoding);
+    return FAIL_DAMAGED(reader->decoding, reader->file.error[0] ? reader->file.error : "its layout is not valid");
+}
+
+/* Copies a strip or tile to its place. A planar one holds only channel `plane`. */
+static void place_block(Image image, const uint8_t *block, Rect place, bool planar, int plane) {
+    const size_t sample = (size_t)depth_bytes(image.depth), pixel = sample * (size_t)image.channels;
+    const Rect visible = rect_intersect(place, (Rect){0, 0, image.width, image.height});
+    for (size_t y = 0; y < (size_t)visible.height; y++) {
+        uint8_t *target = (uint8_t *)image.data + ((place.y + y) * image.width + place.x) * pixel;
+        const uint8_t *source = block + y * (size_t)place.width * (planar ? sample : pixel);
+        if (!planar)
+            memcpy(target, source, (size_t)visible.width * pixel);
+        for (size_t x = 0; planar && x < (size_t)visible.width; x++)
+            memcpy(target + x * pixel + (size_t)plane * sample, source + x * sample, sample);
+    }
+}
+
+static bool read_block(const Reader *reader, Rect place, int plane, uint8_t *block, size_t row_bytes) {
+    TIFF *tiff = reader->tiff;
+    const uint32_t x = (uint32_t)place.x, y = (uint32_t)place.y;
+    const bool tiled = TIFFIsTiled(tiff);
+    const tmsize_t bytes = (tmsize_t)row_bytes * (tiled ? place.height : min_i(place.height, (int)reader->height - place.y));
+    if (tiled)
+        return TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, (uint16_t)plane), block, bytes) == bytes;
+    return TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, (uint16_t)plane), block, bytes) == bytes;
+}
+
+static Status read_samples(Reader *reader, Depth depth) {
+    Decoding *decoding = reader->decoding;
+    TRY(decoding_allocate(decoding, reader->width, reader->height, reader->samples, depth));
+    const Image image = decoding->picture.image;
+    uint32_t across = reader->width, down = reader->height;
+    if (TIFFIsTiled(reader->tiff)) {
+        TIFFGetField(reader->tiff, TIFFTAG_TILEWIDTH, &across);
+        TIFFGetField(reader->tiff, TIFFTAG_TILELENGTH, &down);
+        if (across > MOST_TILE_SIDE || down > MOST_TILE_SIDE)
+            return FAIL_VARIANT(decoding, "its tiles are over 8192 pixels a side");
+    } else if (TIFFGetField(reader->tiff, TIFFTAG_ROWSPERSTRIP, &down) && down > reader->height) {
+        down = reader->height;
+    }
+    if (across == 0 || down == 0)
+        return report(reader);
+    const bool planar = reader->planar == PLANARCONFIG_SEPARATE;
+    const size_t row_bytes = (size_t)across * (size_t)(depth_bytes(depth) * (planar ? 1 : image.channels));
+    uint8_t *block;
+    TRY(POOL_ALLOC(decoding->pool, block, row_bytes * down));
+    const int columns = divide_up(image.width, (int)across), blocks = columns * divide_up(image.height, (int)down);
+    for (int i = 0; i < blocks * (planar ? image.channels : 1); i++) {
+        const Rect place = {i % blocks % columns * (int)across, i % blocks / columns * (int)down, (int)across, (int)down};
+        if (!read_block(reader, place, i / blocks, block, row_bytes))
+            return report(reader);
+        place_block(image, block, place, planar, i / blocks);
+    }
+    pool_release(decoding->pool, block);
+    return STATUS_OK;
+}
+
+static Status read_as_colour(Reader *reader) {
+    Decoding *decoding = reader->decoding;
+    char reason[1024];
+    if (!TIFFRGBAImageOK(reader->tiff, reason))
+        return FAIL_VARIANT(decoding, reason);
+    TRY(decoding_allocate(decoding, reader->width, reader->height, 4, DEPTH_U8));
+    Image *image = &decoding->picture.image;
+    /* Asking for the file's own orientation leaves the rows as they are stored. */
+    if (!TIFFReadRGBAImageOriented(reader->tiff, reader->width, reader->height, image->data, decoding->orientation, true))
+        return report(reader);
+    if (!decoding->picture.has_alpha) {
+        image->channels = 3;
+        for (size_t i = 1; i < image_pixels(*image); i++)
+            memmove((uint8_t *)image->data + 3 * i, (uint8_t *)image->data + 4 * i, 3);
+    }
+    return STATUS_OK;
+}
+
+static void read_tags(Reader *reader) {
+    TIFF *tiff = reader->tiff;
+    uint16_t orientation = ORIENTATION_TOPLEFT, extra_count = 0, *extras = NULL;
+    reader->photometric = PHOTOMETRIC_MINISBLACK;
+    TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &reader->width);
+    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &reader->height);
+    TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &reader->photometric);
+    TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
+    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extra_count, &extras);
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLESPERPIXEL, &reader->samples);
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_BITSPERSAMPLE, &reader->bits);
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLEFORMAT, &reader->sample_format);
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_PLANARCONFIG, &reader->planar);
+    reader->decoding->orientation = orientation;
+    reader->decoding->picture.has_alpha = extra_count > 0 && extras[extra_count - 1] != EXTRASAMPLE_UNSPECIFIED;
+}
+
+/* Overviews and thumbnails are smaller. A second page of the same size may be a band, a frame or a layer. */
+static bool has_second_page(const Reader *reader) {
+    uint32_t width = 0, subfile = 0;
+    if (!TIFFReadDirectory(reader->tiff))
+        return false;
+    TIFFGetField(reader->tiff, TIFFTAG_IMAGEWIDTH, &width);
+    TIFFGetField(reader->tiff, TIFFTAG_SUBFILETYPE, &subfile);
+    return width == reader->width && !(subfile & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+}
+
+static Status read_tiff(Reader *reader) {
+    read_tags(reader);
+    const bool samples = reader->photometric == PHOTOMETRIC_MINISBLACK || reader->photometric == PHOTOMETRIC_RGB;
+    const bool whole = reader->sample_format == SAMPLEFORMAT_UINT || reader->sample_format == SAMPLEFORMAT_VOID;
+    if (samples && whole && (reader->bits == 8 || reader->bits == 16))
+        TRY(read_samples(reader, reader->bits == 8 ? DEPTH_U8 : DEPTH_U16));
+    else if (samples && reader->sample_format == SAMPLEFORMAT_IEEEFP && reader->bits == 32)
+        TRY(read_samples(reader, DEPTH_F32));
+    else if (whole && reader->bits <= 8)
+        TRY(read_as_colour(reader));
+    else
+        return FAIL_VARIANT(reader->decoding, "its samples are not unsigned 8-bit, unsigned 16-bit or 32-bit float");
+    if (has_second_page(reader))
+        return FAIL_VARIANT(reader->decoding, "it has several pages, where bands belong in one page as samples");
+    return STATUS_OK;
+}
+
+Status decode_tiff(Decoding *decoding) {
+    Reader reader = {decoding, {(uint8_t *)decoding->file.data, decoding->file.size}};
+    reader.tiff = tiff_file_open(&reader.file, "rm");
+    if (!reader.tiff)
+        return report(&reader);
+    const Status status = read_tiff(&reader);
+    TIFFClose(reader.tiff);
+    return status;
+}
+
+static bool write_tiff(TIFF *tiff, Image image, bool has_alpha) {
+    const bool rgb = image.channels - has_alpha == 3;
+    const int extra_count = image.channels - (rgb ? 3 : 1);
+    uint16_t extras[UINT8_MAX] = {EXTRASAMPLE_UNSPECIFIED};
+    if (has_alpha && extra_count > 0)
+        extras[extra_count - 1] = EXTRASAMPLE_UNASSALPHA;
+    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, image.width);
+    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, image.height);
+    TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, image.height);
+    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, image.channels);
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8 * depth_bytes(image.depth));
+    TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, image.depth == DEPTH_F32 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
+    TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+    if (extra_count > 0)
+        TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, extra_count, extras);
+    return TIFFWriteRawStrip(tiff, 0, image.data, (tmsize_t)image_bytes(image)) >= 0 && TIFFWriteDirectory(tiff);
+}
+
+Status encode_tiff(Pool *pool, Image image, bool has_alpha, Bytes *file) {
+    TiffFile memory = {.capacity = image_bytes(image) + HEADER_BYTES};
+    TRY(POOL_ALLOC(pool, memory.data, memory.capacity));
+    TIFF *tiff = tiff_file_open(&memory, memory.capacity > UINT32_MAX ? "w8" : "w");
+    const bool written = tiff && write_tiff(tiff, image, has_alpha);
+    if (tiff)
+        TIFFClose(tiff);
+    *file = bytes_of(memory.data, memory.size);
+    return written ? STATUS_OK : FAIL_NO_MEMORY(pool->problem);
+}

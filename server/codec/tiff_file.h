@@ -1,0 +1,16 @@
+/* A TIFF file in memory, for libtiff. */
+#pragma once
+
+#include <stdbool.h>
+#include <tiffio.h>
+
+typedef struct {
+    uint8_t *data;
+    size_t size, capacity; /* the capacity is 0 for reading */
+    size_t position;
+    bool overrun;    /* a read went past the end */
+    char error[200]; /* libtiff's first complaint */
+} TiffFile;
+
+/* `mode` is as for TIFFOpen. Returns NULL on failure. */
+TIFF *tiff_file_open(TiffFile *file, const char *mode);

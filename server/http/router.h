@@ -1,0 +1,14 @@
+/* Everything that can be decided from a request's headers. */
+#pragma once
+
+#include "server/http/request.h"
+
+/* Finds the route, and checks the caller, the path and the query, which is still percent-encoded. It may set the
+ * reply instead of the route. */
+Status router_prepare(Request *request);
+
+/* Whether the text may name a model or a session. */
+bool router_is_name(const char *text);
+
+/* Refuses text that may not name a subject. */
+Status router_check_subject(Request *request, const char *subject);

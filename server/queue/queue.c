@@ -1,0 +1,117 @@
+#include "server/queue/queue.h"
+
+#include "gpu/cpu/threads.h"
+#include "server/base/feature.h"
+#include "server/base/log.h"
+#include "server/queue/lane.h"
+
+enum { SHORT_LANE, LONG_LANE, LANES };
+
+/* Costs are a job's rough seconds on one CPU core. */
+typedef struct {
+    int workers[LANES]; /* 0 for one a core */
+    double long_cost, most_batch_cost;
+} Tuning;
+
+/* Several CUDA streams let the decoding, copies and kernels of successive batches overlap. */
+static const Tuning TUNINGS[DEVICE_KINDS] = {
+    [DEVICE_CPU] = {.long_cost = 0.02, .most_batch_cost = 0.002},
+    [DEVICE_CUDA] = {.workers = {4, 2}, .long_cost = 0.3, .most_batch_cost = 0.8},
+};
+
+typedef struct {
+    GpuDevice *device;
+    Lane lanes[LANES];
+} Engine;
+
+static Engine engines[DEVICE_KINDS];
+
+static void make_room(GpuDevice *device) {
+    for (int lane = 0; lane < LANES; lane++)
+        lane_trim(&engines[device->kind].lanes[lane], true);
+    for (const Feature *feature = feature_list(); feature; feature = feature->next)
+        if (feature->shed)
+            feature->shed(device);
+}
+
+static Status warm_up(GpuStream *stream, Problem *problem) {
+    for (const Feature *feature = feature_list(); feature; feature = feature->next) {
+        for (int i = 0; i < LENGTH_OF(feature->warm_up) && feature->warm_up[i]; i++) {
+            if (feature->warm_up[i]->warm_up)
+                feature->warm_up[i]->warm_up(stream);
+            if (gpu_wait(stream) != STATUS_OK) {
+                *problem = *gpu_problem(stream);
+                return problem->status;
+            }
+            gpu_reset(stream);
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status start_engine(DeviceKind kind, Problem *problem) {
+    GpuDevice *device = gpu_device_open(kind, problem);
+    if (!device)
+        return problem->status;
+    const Tuning *tuning = &TUNINGS[kind];
+    for (int i = 0; i < LANES; i++) {
+        Lane *lane = &engines[kind].lanes[i];
+        lane->most_batch_cost = tuning->most_batch_cost;
+        lane->make_room = make_room;
+        for (int left = tuning->workers[i] ? tuning->workers[i] : cpu_count(); left > 0; left--) {
+            GpuStream *stream = gpu_stream_open(device, (GpuStreamOptions){.background = i == LONG_LANE});
+            if (!stream)
+                return FAIL(problem, STATUS_NO_MEMORY, "out_of_memory", "The %s device has no memory free.",
+                            device->backend->name);
+            lane_add_worker(lane, stream);
+            if (kind == DEVICE_CUDA)
+                TRY(warm_up(stream, problem));
+        }
+    }
+    engines[kind].device = device;
+    return STATUS_OK;
+}
+
+Status queue_start(const char *choice, Problem *problem) {
+    TRY(start_engine(DEVICE_CPU, problem));
+    Problem reason = {.detail = "--device cpu"};
+    if (g_str_equal(choice, "cuda"))
+        TRY(start_engine(DEVICE_CUDA, problem));
+    else if (g_str_equal(choice, "auto"))
+        start_engine(DEVICE_CUDA, &reason);
+    if (engines[DEVICE_CUDA].device)
+        log_message(LOG_INFO, "device", "Using CUDA on %s.", engines[DEVICE_CUDA].device->description.name);
+    else
+        log_message(LOG_INFO, "device", "Using %d CPU cores (%s).", cpu_count(), reason.detail);
+    return STATUS_OK;
+}
+
+void queue_stop(void) {
+    for (int i = 0; i < DEVICE_KINDS * LANES; i++)
+        lane_close(&engines[i / LANES].lanes[i % LANES]);
+}
+
+GpuDevice *queue_device(DeviceKind kind) {
+    return engines[kind].device;
+}
+
+GpuDevice *queue_default_device(void) {
+    return engines[engines[DEVICE_CUDA].device ? DEVICE_CUDA : DEVICE_CPU].device;
+}
+
+Status queue_run(GpuDevice *device, Job *job, const Picture *pictures, int client_socket) {
+    const int lane = job->cost > TUNINGS[device->kind].long_cost ? LONG_LANE : SHORT_LANE;
+    lane_run(&engines[device->kind].lanes[lane], job, pictures, client_socket);
+    return job->problem.status;
+}
+
+size_t queue_depth(const GpuDevice *device) {
+    Lane *lanes = engines[device->kind].lanes;
+    return lane_depth(&lanes[SHORT_LANE]) + lane_depth(&lanes[LONG_LANE]);
+}
+
+void queue_trim(void) {
+    for (int i = 0; i < DEVICE_KINDS * LANES; i++)
+        lane_trim(&engines[i / LANES].lanes[i % LANES], false);
+    host_pool_trim(queue_default_device()->host_pool);
+}

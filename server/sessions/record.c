@@ -1,0 +1,139 @@
+#include "server/sessions/record.h"
+
+#include <sodium.h>
+
+#include "server/base/feature.h"
+
+#define FIELDS "format kind kind_format ttl stamp frame digest created updated"
+enum { FORMAT, KIND, KIND_FORMAT, TTL, STAMP, FRAME, DIGEST, CREATED, UPDATED };
+
+const SessionKind *session_kind_named(const char *name) {
+    for (const Feature *feature = feature_list(); name && feature; feature = feature->next)
+        if (feature->session && g_str_equal(feature->session->name, name))
+            return feature->session;
+    return NULL;
+}
+
+void record_ask(Redis *redis, const char *key) {
+    redis_send(redis, "HMGET %s " FIELDS, key);
+}
+
+Record record_parse(const redisReply *reply) {
+    redisReply *const *fields = reply->element;
+    Record record = {.exists = fields[FORMAT]->type != REDIS_REPLY_NIL,
+                     .kind = session_kind_named(fields[KIND]->str),
+                     .kind_format = (int)redis_integer(fields[KIND_FORMAT]),
+                     .ttl = (int)redis_integer(fields[TTL]),
+                     .stamp = redis_integer(fields[STAMP]),
+                     .frame = redis_integer(fields[FRAME]),
+                     .digest = redis_integer(fields[DIGEST]),
+                     .created = redis_integer(fields[CREATED]),
+                     .updated = redis_integer(fields[UPDATED])};
+    record.too_new = record.exists && (redis_integer(fields[FORMAT]) > RECORD_FORMAT || !record.kind ||
+                                       record.kind_format > record.kind->format);
+    return record;
+}
+
+Status record_watch(const Turn *turn, Record *record) {
+    const redisReply *reply;
+    redis_watch(turn->redis, turn->key);
+    record_ask(turn->redis, turn->key);
+    TRY(redis_flush(turn->redis, &reply));
+    *record = record_parse(reply);
+    if (record->too_new)
+        return REFUSE(turn->request, STATUS_CONFLICT, "newer_format",
+                      "A later release of sightd stored this session. Use that release, or another id.");
+    return STATUS_OK;
+}
+
+static const char *index_member(const Turn *turn) {
+    return turn->key + strlen(SESSION_KEY_PREFIX);
+}
+
+static void send_beginning(const Turn *turn, const Record *record) {
+    redis_send(turn->redis, "UNLINK %s", turn->key);
+    redis_send(turn->redis, "ZADD " SESSION_INDEX " 0 %s", index_member(turn));
+    redis_send(turn->redis, "HSET %s format %d kind %s kind_format %d ttl %d created %lld", turn->key, RECORD_FORMAT,
+               record->kind->name, record->kind->format, record->ttl, (long long)record->updated);
+}
+
+static void send_changes(const Turn *turn) {
+    for (guint i = 0; i < turn->changes->len; i++) {
+        const FieldChange *change = &g_array_index(turn->changes, FieldChange, i);
+        const Bytes arguments[] = {bytes_of_text(change->erase ? "HDEL" : "HSET"), bytes_of_text(turn->key),
+                                   bytes_of_text(change->field), change->value};
+        redis_send_list(turn->redis, arguments, LENGTH_OF(arguments) - change->erase);
+    }
+}
+
+Status record_commit(const Turn *turn, Record *record, Bytes reply, bool replace) {
+    Redis *redis = turn->redis;
+    randombytes_buf(&record->stamp, sizeof record->stamp);
+    record->updated = g_get_real_time() / 1000;
+    redis_begin(redis);
+    if (replace)
+        send_beginning(turn, record);
+    send_changes(turn);
+    /* hiredis ignores the arguments that a format does not use. */
+    redis_send(redis, reply.data ? "HSET %s stamp %lld frame %lld digest %lld updated %lld reply %b"
+                                 : "HSET %s stamp %lld frame %lld digest %lld updated %lld",
+               turn->key, (long long)record->stamp, (long long)record->frame, (long long)record->digest,
+               (long long)record->updated, reply.data, reply.size);
+    redis_send(redis, "EXPIRE %s %d", turn->key, record->ttl);
+    return redis_commit(redis, NULL);
+}
+
+Status record_last_reply(const Turn *turn, Bytes *reply) {
+    const redisReply *stored;
+    TRY(redis_call(turn->redis, &stored, "HGET %s reply", turn->key));
+    *reply = redis_bytes(stored);
+    return STATUS_OK;
+}
+
+/* A transaction, so that whatever the turn has read is known to have been one version. */
+Status record_touch(const Turn *turn, const Record *record) {
+    redis_begin(turn->redis);
+    redis_send(turn->redis, "EXPIRE %s %d", turn->key, record->ttl);
+    return redis_commit(turn->redis, NULL);
+}
+
+/* A script, because a full Redis refuses a transaction even if it only deletes. */
+Status record_delete(const Turn *turn) {
+    return redis_call(turn->redis, NULL, "EVAL %s 3 %s " REDIS_PURGED_KEY " " SESSION_INDEX " %s",
+                      "redis.call('UNLINK', KEYS[1], KEYS[2]) return redis.call('ZREM', KEYS[3], ARGV[1])", turn->key,
+                      index_member(turn));
+}
+
+void record_describe(const Record *record, const char *id, cJSON *json) {
+    json_add_text(json, "id", id);
+    json_add_text(json, "kind", record->kind->name);
+    json_add_integer(json, "frame", record->frame);
+    json_add_integer(json, "ttl", record->ttl);
+    json_add_time(json, "created", record->created);
+    json_add_time(json, "updated", record->updated);
+}
+
+Status record_count(Redis *redis, int64_t *count) {
+    const redisReply *reply;
+    TRY(redis_call(redis, &reply, "ZCARD " SESSION_INDEX));
+    *count = reply->integer;
+    return STATUS_OK;
+}
+
+Status record_sweep(Redis *redis) {
+    static const char script[] =
+        "local scan = redis.call('ZSCAN', KEYS[1], ARGV[2], 'COUNT', 500) "
+        "for i = 1, #scan[2], 2 do "
+        "  if redis.call('EXISTS', ARGV[1] .. scan[2][i]) == 0 then "
+        "    redis.call('ZREM', KEYS[1], scan[2][i]) "
+        "    redis.call('DEL', KEYS[2]) "
+        "  end "
+        "end "
+        "return scan[1]";
+    static _Atomic int64_t cursor;
+    const redisReply *reply;
+    TRY(redis_call(redis, &reply, "EVAL %s 2 " SESSION_INDEX " " REDIS_PURGED_KEY " " SESSION_KEY_PREFIX " %lld", script,
+                   (long long)cursor));
+    cursor = redis_integer(reply);
+    return STATUS_OK;
+}

@@ -1,0 +1,100 @@
+#include "server/sessions/visit.h"
+
+#include "server/http/keys.h"
+#include "server/http/query.h"
+
+enum { MOST_ATTEMPTS = 4 };
+
+static Status attempt(Visit *visit, VisitBody *body, const void *context) {
+    Turn *turn = &visit->turn;
+    g_array_set_size(turn->changes, 0);
+    TRY(record_watch(turn, &visit->record));
+    if (!visit->record.exists || visit->resident->stamp != visit->record.stamp)
+        resident_unload(visit->resident);
+    turn->kind = visit->record.kind;
+    turn->stored_format = visit->record.kind_format;
+    turn->frame = visit->record.frame;
+    turn->elapsed = 0;
+    const Status status = body(visit, context);
+    if (status >= STATUS_BUSY && turn->state == visit->resident->state)
+        resident_unload(visit->resident);
+    return status;
+}
+
+Status visit_run(Request *request, VisitBody *body, const void *context) {
+    const char *key = request_printf(request, SESSION_KEY_PREFIX "%s:%s", key_owner(request->key), request_path(request, "id"));
+    g_autoptr(GArray) changes = g_array_new(false, false, sizeof(FieldChange));
+    Visit visit = {{.request = request, .key = key, .changes = changes}, .resident = cache_enter(key)};
+    Status status = redis_borrow(STORE_SESSIONS, &request->pool, &visit.turn.redis);
+    for (int left = status == STATUS_OK ? MOST_ATTEMPTS : 0; left > 0; left--) {
+        status = attempt(&visit, body, context);
+        if (status == STATUS_OK || !redis_conflicted(&request->problem))
+            break;
+    }
+    pool_release(&request->pool, visit.turn.redis);
+    cache_leave(visit.resident);
+    return status;
+}
+
+Status visit_require(Visit *visit) {
+    Request *request = visit->turn.request;
+    if (visit->record.exists)
+        return query_check_kind(request, visit->record.kind->name);
+    return REFUSE(request, STATUS_NOT_FOUND, "no_session",
+                  "There is no session %s. It may have expired: open it with a PUT and its first frame.",
+                  request_path(request, "id"));
+}
+
+void visit_new_state(Visit *visit, Resident *resident) {
+    const Record *record = &visit->record;
+    resident_unload(resident);
+    *resident = (Resident){record->kind, g_malloc0(record->kind->state_bytes), visit->turn.request->device,
+                           record->stamp, record->ttl};
+    visit->turn.kind = record->kind;
+    visit->turn.state = resident->state;
+}
+
+Status visit_load(Visit *visit) {
+    Resident *resident = visit->resident;
+    Turn *turn = &visit->turn;
+    turn->state = resident->state;
+    if (resident->state && resident->device == turn->request->device)
+        return STATUS_OK;
+    visit_new_state(visit, resident);
+    const Status status = turn->kind->restore(turn);
+    if (status == STATUS_OK)
+        return STATUS_OK;
+    resident_unload(resident);
+    /* Fields that are read one by one disagree if another replica commits in between. */
+    if (status < STATUS_BUSY)
+        TRY(record_touch(turn, &visit->record));
+    return status;
+}
+
+Status visit_commit(Visit *visit, Bytes reply, bool replace) {
+    const Status status = record_commit(&visit->turn, &visit->record, reply, replace);
+    visit->resident->stamp = visit->record.stamp;
+    if (status != STATUS_OK)
+        resident_unload(visit->resident);
+    return status;
+}
+
+typedef struct {
+    const SessionKind *kind;
+    SessionAction *action;
+} Errand;
+
+static Status run_errand(Visit *visit, const void *context) {
+    const Errand *errand = context;
+    TRY(visit_require(visit));
+    if (errand->kind && errand->kind != visit->record.kind)
+        return REFUSE(visit->turn.request, STATUS_CONFLICT, "wrong_kind", "This route is for %s sessions, and this is a %s session.",
+                      errand->kind->name, visit->record.kind->name);
+    TRY(visit_load(visit));
+    TRY(errand->action(&visit->turn));
+    return visit->turn.changes->len > 0 ? visit_commit(visit, (Bytes){0}, false) : record_touch(&visit->turn, &visit->record);
+}
+
+Status session_visit(Request *request, const SessionKind *kind, SessionAction *action) {
+    return visit_run(request, run_errand, &(Errand){kind, action});
+}

@@ -1,0 +1,29 @@
+/* One request's time at one session: its place in line, the stored record, and the state on the device. */
+#pragma once
+
+#include "server/sessions/cache.h"
+#include "server/sessions/record.h"
+
+typedef struct {
+    Turn turn;
+    Record record;
+    Resident *resident;
+} Visit;
+
+typedef Status VisitBody(Visit *visit, const void *context);
+
+/* Waits in line for the session that the path names, reads its record, which may not exist, and calls `body`. It
+ * does so again if another replica changed the session meanwhile. */
+Status visit_run(Request *request, VisitBody *body, const void *context);
+
+/* Refuses a session that does not exist. */
+Status visit_require(Visit *visit);
+
+/* Makes turn.state that of the record, on the request's device. */
+Status visit_load(Visit *visit);
+
+/* Gives the resident zeroed state of the record's kind, in place of any other. */
+void visit_new_state(Visit *visit, Resident *resident);
+
+/* Commits the turn. On failure the state, which is now ahead of the record, is closed. */
+Status visit_commit(Visit *visit, Bytes reply, bool replace);
