@@ -1,5 +1,6 @@
-/* Mean shift and CamShift (Bradski), equal to OpenCV's with the hue model of its tutorial. The device finds the
- * window and its moments; the ellipse is a few operations in double, done here so that both back ends agree. */
+/* Mean shift and CamShift (Bradski), equal to OpenCV's with the hue model of its tutorial. The device finds
+ * the window and its moments; the ellipse is a few operations in double, done here so that both back ends
+ * agree. */
 #include "gpu/kernels/track/classic.h"
 
 #include "models/track/target.h"
@@ -37,7 +38,8 @@ static void fit_side(double centroid, double first, double second, int limit, fl
 }
 
 static Ellipse ellipse_in(Box window, double width, double height, double angle) {
-    return (Ellipse){window.x + window.width / 2, window.y + window.height / 2, (float)width, (float)height, (float)angle};
+    return (Ellipse){window.x + window.width / 2, window.y + window.height / 2, (float)width, (float)height,
+                     (float)angle};
 }
 
 static void record(const TargetStep *step, const Shifted *shifted, bool resize) {
@@ -56,10 +58,13 @@ static void record(const TargetStep *step, const Shifted *shifted, bool resize) 
     const Blob blob = blob_of(shifted);
     *window = (Box){(float)found.x, (float)found.y, (float)found.width, (float)found.height};
     if (resize) {
-        fit_side(blob.x, blob.length * blob.cosine, blob.width * blob.sine, step->frame.width, &window->x, &window->width);
-        fit_side(blob.y, blob.length * blob.sine, blob.width * blob.cosine, step->frame.height, &window->y, &window->height);
+        fit_side(blob.x, blob.length * blob.cosine, blob.width * blob.sine, step->frame.width, &window->x,
+                 &window->width);
+        fit_side(blob.y, blob.length * blob.sine, blob.width * blob.cosine, step->frame.height, &window->y,
+                 &window->height);
     }
-    sighting->ellipse = ellipse_in(*window, blob.width, blob.length, fmod((M_PI_2 + blob.theta) * 180 / M_PI + 180, 180));
+    sighting->ellipse =
+        ellipse_in(*window, blob.width, blob.length, fmod((M_PI_2 + blob.theta) * 180 / M_PI + 180, 180));
 }
 
 /* The whole pixels of a window, of which there is always at least one. */
@@ -80,8 +85,9 @@ static Status run_classic(GpuStream *stream, const TargetStep *steps, int count,
         HueModel *model = step->target->appearance.data;
         if (step->starting)
             GPU_RUN(stream, hue_learn, {1, 1}, step->frame, window, model);
-        GPU_RUN(stream, hue_shift, {1, 1}, step->frame, model, window, .most_shifts = step->starting ? 0 : MOST_SHIFTS,
-                .add_margin = resize && !step->starting, .result = GPU_OUTPUT(stream, &results[i], 1));
+        GPU_RUN(stream, hue_shift, {1, 1}, step->frame, model, window,
+                .most_shifts = step->starting ? 0 : MOST_SHIFTS, .add_margin = resize && !step->starting,
+                .result = GPU_OUTPUT(stream, &results[i], 1));
     }
     TRY(gpu_wait(stream));
     for (int i = 0; i < count; i++)

@@ -28,7 +28,8 @@ static TargetStep *prepare(GpuStream *stream, const TrackJob *job, TargetStep *s
         if (!target->appearance.data)
             target->appearance = gpu_alloc(stream, job->method->appearance_bytes);
         if (job->action == TRACK_RESTORE)
-            gpu_upload(stream, target->appearance.data, saved_appearance(job, i), job->method->appearance_bytes);
+            gpu_upload(stream, target->appearance.data, saved_appearance(job, i),
+                       job->method->appearance_bytes);
         else
             *steps++ = (TargetStep){target, frame, job->action == TRACK_START};
     }

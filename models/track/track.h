@@ -16,8 +16,8 @@ typedef struct {
     TrackAction action;
     Target *targets;
     int count;
-    /* The targets' appearances end to end, in host memory. TRACK_RESTORE reads it; the others fill it in unless it
-     * is NULL. */
+    /* The targets' appearances end to end, in host memory. TRACK_RESTORE reads it; the others fill it in
+     * unless it is NULL. */
     void *saved;
 } TrackJob;
 

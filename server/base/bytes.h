@@ -24,7 +24,8 @@ static inline Bytes bytes_after(Bytes bytes, size_t count) {
 }
 
 static inline bool bytes_start_with(Bytes bytes, Bytes prefix) {
-    return bytes.size >= prefix.size && (prefix.size == 0 || memcmp(bytes.data, prefix.data, prefix.size) == 0);
+    return bytes.size >= prefix.size &&
+           (prefix.size == 0 || memcmp(bytes.data, prefix.data, prefix.size) == 0);
 }
 
 static inline bool bytes_equal(Bytes a, Bytes b) {

@@ -81,12 +81,14 @@ static Status assign(const Option *option, const char *text, Problem *problem) {
     else if (option->type == G_OPTION_ARG_NONE && (g_strv_contains(yes, text) || g_strv_contains(no, text)))
         *(gboolean *)option->value = g_strv_contains(yes, text);
     else if (option->type == G_OPTION_ARG_NONE)
-        return FAIL(problem, STATUS_INVALID, "bad_option", "--%s is true or false, not \"%s\".", option->name, text);
+        return FAIL(problem, STATUS_INVALID, "bad_option", "--%s is true or false, not \"%s\".", option->name,
+                    text);
     else if (g_ascii_string_to_signed(text, 10, option->least, option->most, &number, NULL))
         *(int *)option->value = (int)number;
     else
-        return FAIL(problem, STATUS_INVALID, "bad_option", "--%s is a whole number from %d to %d, not \"%s\".",
-                    option->name, option->least, option->most, text);
+        return FAIL(problem, STATUS_INVALID, "bad_option",
+                    "--%s is a whole number from %d to %d, not \"%s\".", option->name, option->least,
+                    option->most, text);
     return STATUS_OK;
 }
 
@@ -108,13 +110,15 @@ static Status read_arguments(int argc, char **argv, char **given, Problem *probl
     }
     g_autoptr(GOptionContext) context = g_option_context_new("- a recognition and tracking server");
     g_option_context_set_description(
-        context, "Each option is also read from the environment: --data-dir from SIGHTD_DATA_DIR, and so on.");
+        context,
+        "Each option is also read from the environment: --data-dir from SIGHTD_DATA_DIR, and so on.");
     g_option_context_add_main_entries(context, entries, NULL);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &error))
         return FAIL(problem, STATUS_INVALID, "bad_option", "%s. See --help.", error->message);
     if (argc > 1)
-        return FAIL(problem, STATUS_INVALID, "bad_option", "Unexpected argument \"%s\". See --help.", argv[1]);
+        return FAIL(problem, STATUS_INVALID, "bad_option", "Unexpected argument \"%s\". See --help.",
+                    argv[1]);
     return STATUS_OK;
 }
 

@@ -7,7 +7,8 @@
 #define UTF8_MARK BYTES_LITERAL("\xEF\xBB\xBF")
 
 static bool is_utf16(Bytes text) {
-    return bytes_start_with(text, BYTES_LITERAL("\xFF\xFE")) || bytes_start_with(text, BYTES_LITERAL("\xFE\xFF"));
+    return bytes_start_with(text, BYTES_LITERAL("\xFF\xFE")) ||
+           bytes_start_with(text, BYTES_LITERAL("\xFE\xFF"));
 }
 
 static Bytes skip_space(Bytes text) {
@@ -39,7 +40,8 @@ static Status check_shape(Bytes text, Problem *problem) {
         values += letter == ',';
         if (depth > MOST_JSON_DEPTH || values >= MOST_JSON_VALUES)
             return FAIL(problem, STATUS_TOO_LARGE, "json_too_large",
-                        "JSON may nest %d levels deep and hold %d values.", MOST_JSON_DEPTH, MOST_JSON_VALUES);
+                        "JSON may nest %d levels deep and hold %d values.", MOST_JSON_DEPTH,
+                        MOST_JSON_VALUES);
     }
     return STATUS_OK;
 }
@@ -69,8 +71,8 @@ static Status check_keys(const cJSON *node, Problem *problem) {
 static Status parse_utf8(Bytes text, cJSON **json, Problem *problem) {
     const char *start = (const char *)text.data, *end = start;
     if (!g_utf8_validate_len(start, text.size, &end))
-        return FAIL(problem, STATUS_INVALID, "bad_json", "The JSON is not UTF-8 at byte %td. Save it as UTF-8.",
-                    end - start);
+        return FAIL(problem, STATUS_INVALID, "bad_json",
+                    "The JSON is not UTF-8 at byte %td. Save it as UTF-8.", end - start);
     TRY(check_shape(text, problem));
     cJSON *parsed = cJSON_ParseWithLengthOpts(start, text.size, &end, false);
     const Status status = parsed && skip_space(bytes_after(text, (size_t)(end - start))).size == 0
@@ -90,7 +92,8 @@ Status json_parse(Bytes text, cJSON **json, Problem *problem) {
     if (!is_utf16(text))
         return parse_utf8(skip_mark(text), json, problem);
     gsize size = 0;
-    g_autofree char *utf8 = g_convert((const char *)text.data, (gssize)text.size, "UTF-8", "UTF-16", NULL, &size, NULL);
+    g_autofree char *utf8 =
+        g_convert((const char *)text.data, (gssize)text.size, "UTF-8", "UTF-16", NULL, &size, NULL);
     if (!utf8)
         return FAIL(problem, STATUS_INVALID, "bad_json", "The JSON is not valid UTF-16. Save it as UTF-8.");
     return parse_utf8(bytes_of(utf8, size), json, problem);

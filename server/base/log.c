@@ -6,7 +6,8 @@
 #include "server/base/json.h"
 
 cJSON *log_begin(LogLevel level, const char *event) {
-    static const char *const levels[] = {[LOG_INFO] = "info", [LOG_WARNING] = "warning", [LOG_ERROR] = "error"};
+    static const char *const levels[] = {
+        [LOG_INFO] = "info", [LOG_WARNING] = "warning", [LOG_ERROR] = "error"};
     cJSON *entry = cJSON_CreateObject();
     json_add_time(entry, "time", g_get_real_time() / 1000);
     json_add_text(entry, "level", levels[level]);

@@ -21,16 +21,21 @@ typedef struct {
     Series *_Atomic series;
 } Family;
 
-static const double SECONDS[] = {1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30};
+static const double SECONDS[] = {1e-4,  2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01,
+                                 0.025, 0.05,   0.1,  0.25, 1,      5,    30};
 static const double JOBS[] = {1, 2, 4, 8, 16, 32, 64, 128, 256};
 
 static Family requests = {"sightd_requests_total", "Requests answered.", {"route", "status"}};
 static Family errors = {"sightd_errors_total", "Refusals and failures, by problem code.", {"route", "code"}};
-static Family durations = {"sightd_request_seconds", "From a request's headers to its reply.", {"route"},
-                           SECONDS, LENGTH_OF(SECONDS)};
-static Family stages = {"sightd_stage_seconds", "Time in each stage of a request.", {"stage"}, SECONDS,
-                        LENGTH_OF(SECONDS)};
-static Family batches = {"sightd_batch_size", "Jobs in each batch.", {"job", "device"}, JOBS, LENGTH_OF(JOBS)};
+static Family durations = {"sightd_request_seconds",
+                           "From a request's headers to its reply.",
+                           {"route"},
+                           SECONDS,
+                           LENGTH_OF(SECONDS)};
+static Family stages = {
+    "sightd_stage_seconds", "Time in each stage of a request.", {"stage"}, SECONDS, LENGTH_OF(SECONDS)};
+static Family batches = {
+    "sightd_batch_size", "Jobs in each batch.", {"job", "device"}, JOBS, LENGTH_OF(JOBS)};
 
 static bool same_label(const char *a, const char *b) {
     return a == b || g_str_equal(a, b);
@@ -93,7 +98,8 @@ static void write_series(GString *text, const Family *family, const Series *seri
     unsigned long long count = 0;
     for (int i = 0; i < family->bound_count; i++) {
         count += series->buckets[i];
-        g_string_append_printf(text, "%s_bucket{%s,le=\"%g\"} %llu\n", name, labels->str, family->bounds[i], count);
+        g_string_append_printf(text, "%s_bucket{%s,le=\"%g\"} %llu\n", name, labels->str, family->bounds[i],
+                               count);
     }
     count += series->buckets[family->bound_count];
     if (family->bounds) {

@@ -1,5 +1,5 @@
-/* Counters and histograms for /metrics. Recording takes no lock once a set of labels has been seen. Labels are
- * the project's own literals, never a client's text. */
+/* Counters and histograms for /metrics. Recording takes no lock once a set of labels has been seen. Labels
+ * are the project's own literals, never a client's text. */
 #pragma once
 
 #include <glib.h>

@@ -1,5 +1,6 @@
-/* The memory of one request, all freed in one place. Whatever grows with the input comes from here, and counts
- * towards --max-queued-mb; large blocks are recycled, and pinned for CUDA. A pool belongs to one thread. */
+/* The memory of one request, all freed in one place. Whatever grows with the input comes from here, and
+ * counts towards --max-queued-mb; large blocks are recycled, and pinned for CUDA. A pool belongs to one
+ * thread. */
 #pragma once
 
 #include "gpu/host_pool.h"

@@ -31,7 +31,8 @@ static int at_end(void *context) {
 
 static Status report(Decoding *decoding) {
     const char *reason = stbi_failure_reason() ? stbi_failure_reason() : "its data does not decode";
-    return strstr(reason, "RLE") ? FAIL_VARIANT(decoding, "run-length coded") : FAIL_DAMAGED(decoding, reason);
+    return strstr(reason, "RLE") ? FAIL_VARIANT(decoding, "run-length coded")
+                                 : FAIL_DAMAGED(decoding, reason);
 }
 
 Status decode_bmp_or_gif(Decoding *decoding) {
@@ -42,7 +43,8 @@ Status decode_bmp_or_gif(Decoding *decoding) {
     const Image image = decoding->picture.image;
     Source source = {decoding->file};
     const stbi_io_callbacks callbacks = {read_bytes, skip_bytes, at_end};
-    stbi_uc *pixels = stbi_load_from_callbacks(&callbacks, &source, &width, &height, &channels, image.channels);
+    stbi_uc *pixels =
+        stbi_load_from_callbacks(&callbacks, &source, &width, &height, &channels, image.channels);
     const bool whole = pixels && width == image.width && height == image.height;
     if (whole)
         memcpy(image.data, pixels, image_bytes(image));

@@ -42,4 +42,5 @@ Status decoding_orient(Decoding *decoding);
          "The %s file is cut short. Send the whole file.", (decoding)->format)
 #define FAIL_VARIANT(decoding, variant) \
     FAIL((decoding)->pool->problem, STATUS_UNSUPPORTED, "unsupported_format", \
-         "This kind of %s is not read: %s. Save it as PNG, JPEG or plain TIFF.", (decoding)->format, variant)
+         "This kind of %s is not read: %s. Save it as PNG, JPEG or plain TIFF.", (decoding)->format, \
+         variant)

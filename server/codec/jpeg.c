@@ -10,7 +10,7 @@
 #include "server/codec/encode.h"
 
 enum {
-    MOST_SCANS = 200,             /* each costs a pass over the image; encoders write about ten */
+    MOST_SCANS = 200,                /* each costs a pass over the image; encoders write about ten */
     LEAST_DEVICE_PIXELS = 160 * 160, /* the host decodes a smaller image before the device has started */
     MOST_DEVICE_SIDE = 16384,
     EXIF_MARKER = JPEG_APP0 + 1,
@@ -26,7 +26,8 @@ static void escape(j_common_ptr codec) {
     longjmp(((Errors *)codec->err)->escape, 1);
 }
 
-/* libjpeg only warns of lost data, and fills the gap with grey. The warnings let through here lose nothing. */
+/* libjpeg only warns of lost data, and fills the gap with grey. The warnings let through here lose nothing.
+ */
 static void on_message(j_common_ptr codec, int level) {
     const int code = codec->err->msg_code;
     if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL &&
@@ -93,7 +94,8 @@ static void cmyk_to_rgb(Image *image, bool inverted) {
 static Status read_pixels(Decoding *decoding, j_decompress_ptr jpeg) {
     Image *image = &decoding->picture.image;
     /* A file of several scans is held whole as 16-bit coefficients, which must count against the budget. */
-    const size_t held = jpeg_has_multiple_scans(jpeg) ? image_pixels(*image) * jpeg->num_components * sizeof(JCOEF) : 0;
+    const size_t held =
+        jpeg_has_multiple_scans(jpeg) ? image_pixels(*image) * jpeg->num_components * sizeof(JCOEF) : 0;
     const void *reserved = pool_alloc(decoding->pool, held);
     if (!reserved)
         return pool_failure(decoding->pool);
@@ -123,7 +125,8 @@ static Status read_jpeg(Decoding *decoding, j_decompress_ptr jpeg) {
     if (decoding->options.need == PIXELS_GREY && jpeg->jpeg_color_space == JCS_YCbCr)
         jpeg->out_color_space = JCS_GRAYSCALE;
     jpeg_calc_output_dimensions(jpeg);
-    TRY(decoding_set_size(decoding, jpeg->output_width, jpeg->output_height, jpeg->output_components, DEPTH_U8));
+    TRY(decoding_set_size(decoding, jpeg->output_width, jpeg->output_height, jpeg->output_components,
+                          DEPTH_U8));
     if (!suits_device(decoding, jpeg))
         return read_pixels(decoding, jpeg);
     decoding->picture.jpeg = decoding->file;

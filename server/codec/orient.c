@@ -14,7 +14,8 @@ void decoding_read_exif(Decoding *decoding, Bytes exif) {
         g_byte_array_append(block, EXIF_PREFIX.data, (guint)EXIF_PREFIX.size);
     g_byte_array_append(block, exif.data, (guint)MIN(exif.size, LONGEST_EXIF));
     ExifData *data = exif_data_new_from_data(block->data, block->len);
-    const ExifEntry *entry = data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : NULL;
+    const ExifEntry *entry =
+        data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : NULL;
     if (entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= sizeof(ExifShort))
         decoding->orientation = exif_get_short(entry->data, exif_data_get_byte_order(data));
     exif_data_unref(data);
@@ -40,7 +41,8 @@ KERNEL_FN void copy_walking(Image upright, const char *stored, Walk walk, ptrdif
         for (ptrdiff_t y = 0; y < upright.height; y++)
             for (int x = left; x < min_i(left + TILE, upright.width); x++)
                 memcpy((char *)upright.data + (y * upright.width + x) * pixel_bytes,
-                       stored + (walk.origin + x * walk.right + y * walk.down) * pixel_bytes, (size_t)pixel_bytes);
+                       stored + (walk.origin + x * walk.right + y * walk.down) * pixel_bytes,
+                       (size_t)pixel_bytes);
 }
 
 Status decoding_orient(Decoding *decoding) {

@@ -46,7 +46,8 @@ static const Format FORMATS[] = {
 
 static const Format *find_format(Bytes file) {
     for (const Format *format = FORMATS; format < FORMATS + LENGTH_OF(FORMATS); format++)
-        if (bytes_start_with(bytes_after(file, format->offset), bytes_of(format->signature, format->signature_bytes)))
+        if (bytes_start_with(bytes_after(file, format->offset),
+                             bytes_of(format->signature, format->signature_bytes)))
             return format;
     return NULL;
 }
@@ -58,11 +59,13 @@ bool picture_recognised(Bytes file) {
 Status decoding_set_size(Decoding *decoding, int64_t width, int64_t height, int channels, Depth depth) {
     if (width < 1 || height < 1 || channels < 1)
         return FAIL_DAMAGED(decoding, "it has no pixels");
-    if (width > MOST_IMAGE_SIDE || height > MOST_IMAGE_SIDE || (size_t)(width * height) > decoding->options.most_pixels)
+    if (width > MOST_IMAGE_SIDE || height > MOST_IMAGE_SIDE ||
+        (size_t)(width * height) > decoding->options.most_pixels)
         return FAIL(decoding->pool->problem, STATUS_TOO_LARGE, "image_too_large",
                     "The image is %lld x %lld. The limits are %d pixels a side and %zu megapixels "
                     "(--max-megapixels). Shrink it.",
-                    (long long)width, (long long)height, MOST_IMAGE_SIDE, decoding->options.most_pixels / 1000000);
+                    (long long)width, (long long)height, MOST_IMAGE_SIDE,
+                    decoding->options.most_pixels / 1000000);
     if (channels > MOST_BANDS)
         return FAIL(decoding->pool->problem, STATUS_TOO_LARGE, "image_too_large",
                     "The image has %d bands. The limit is %d.", channels, MOST_BANDS);

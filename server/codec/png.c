@@ -1,4 +1,5 @@
-/* PNG, through libpng's classic interface, which leaves sample values alone where the simple one applies gamma. */
+/* PNG, through libpng's classic interface, which leaves sample values alone where the simple one applies
+ * gamma. */
 #include <png.h>
 #include <zlib.h>
 
@@ -47,7 +48,8 @@ static Status read_png(Decoding *decoding, png_structp png, png_infop info) {
                           png_get_bit_depth(png, info) == 16 ? DEPTH_U16 : DEPTH_U8));
     decoding->picture.has_alpha = png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA;
     for (int64_t row = 0; row < passes * height; row++)
-        png_read_row(png, (png_bytep)decoding->picture.image.data + row % height * png_get_rowbytes(png, info), NULL);
+        png_read_row(
+            png, (png_bytep)decoding->picture.image.data + row % height * png_get_rowbytes(png, info), NULL);
     png_read_end(png, info);
     png_bytep exif;
     png_uint_32 exif_size;
@@ -88,9 +90,9 @@ static bool write_png(png_structp png, png_infop info, const Image *image) {
                                        PNG_COLOR_TYPE_RGB_ALPHA};
     if (setjmp(png_jmpbuf(png)))
         return false;
-    png_set_IHDR(png, info, (png_uint_32)image->width, (png_uint_32)image->height, 8 * depth_bytes(image->depth),
-                 colour_types[image->channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
-                 PNG_FILTER_TYPE_DEFAULT);
+    png_set_IHDR(png, info, (png_uint_32)image->width, (png_uint_32)image->height,
+                 8 * depth_bytes(image->depth), colour_types[image->channels - 1], PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
     png_set_compression_strategy(png, Z_RLE);
     png_write_info(png, info);
@@ -103,8 +105,9 @@ static bool write_png(png_structp png, png_infop info, const Image *image) {
 
 Status encode_png(Pool *pool, Image image, Bytes *file) {
     if (image.depth == DEPTH_F32 || image.channels > 4)
-        return FAIL(pool->problem, STATUS_INVALID, "wrong_format",
-                    "PNG holds at most 4 channels of 8 or 16 bits, and this result does not fit. Ask for TIFF.");
+        return FAIL(
+            pool->problem, STATUS_INVALID, "wrong_format",
+            "PNG holds at most 4 channels of 8 or 16 bits, and this result does not fit. Ask for TIFF.");
     const size_t filtered = image_bytes(image) + (size_t)image.height;
     Writer writer = {.capacity = filtered + filtered / 4 + 1024};
     TRY(POOL_ALLOC(pool, writer.data, writer.capacity));

@@ -34,12 +34,14 @@ static bool parse_layout(const char *text, Layout *layout) {
 static Status check_layout(const char *text, size_t bytes, Layout *layout, Problem *problem) {
     if (!parse_layout(text, layout))
         return FAIL(problem, STATUS_INVALID, "bad_parameter",
-                    "raw is gray, rgb, rgba or nv12 (with even sides) and a size, such as rgb:640x480; not \"%.60s\".", text);
+                    "raw is gray, rgb, rgba or nv12 (with even sides) and a size, such as rgb:640x480; not "
+                    "\"%.60s\".",
+                    text);
     const size_t pixels = (size_t)layout->width * (size_t)layout->height;
     const size_t expected = layout->nv12 ? pixels * 3 / 2 : pixels * (size_t)layout->channels;
     if (bytes != expected)
-        return FAIL(problem, STATUS_INVALID, "bad_image", "raw=%s is %zu bytes with packed rows, but %zu came.",
-                    text, expected, bytes);
+        return FAIL(problem, STATUS_INVALID, "bad_image",
+                    "raw=%s is %zu bytes with packed rows, but %zu came.", text, expected, bytes);
     return STATUS_OK;
 }
 
@@ -79,7 +81,8 @@ Status decode_raw(Decoding *decoding) {
     if (file.size < HEADER_BYTES || file.data[HEADER_BYTES - 1] != 0)
         return FAIL_DAMAGED(decoding, "its header is incomplete");
     Layout layout;
-    TRY(check_layout((const char *)file.data + strlen(RAW_SIGNATURE), pixels.size, &layout, decoding->pool->problem));
+    TRY(check_layout((const char *)file.data + strlen(RAW_SIGNATURE), pixels.size, &layout,
+                     decoding->pool->problem));
     const int channels = layout.nv12 && decoding->options.need == PIXELS_GREY ? 1 : layout.channels;
     TRY(decoding_allocate(decoding, layout.width, layout.height, channels, DEPTH_U8));
     decoding->picture.has_alpha = channels == 4;

@@ -1,4 +1,5 @@
-/* TIFF, through libtiff. Grey, RGB and band data keep their samples; palettes, inks and the like become RGB. */
+/* TIFF, through libtiff. Grey, RGB and band data keep their samples; palettes, inks and the like become RGB.
+ */
 #include "server/codec/decoder.h"
 #include "server/codec/encode.h"
 #include "server/codec/tiff_file.h"
@@ -16,7 +17,8 @@ typedef struct {
 static Status report(const Reader *reader) {
     if (reader->file.overrun)
         return FAIL_CUT_SHORT(reader->decoding);
-    return FAIL_DAMAGED(reader->decoding, reader->file.error[0] ? reader->file.error : "its layout is not valid");
+    return FAIL_DAMAGED(reader->decoding,
+                        reader->file.error[0] ? reader->file.error : "its layout is not valid");
 }
 
 /* Copies a strip or tile to its place. A planar one holds only channel `plane`. */
@@ -37,9 +39,11 @@ static bool read_block(const Reader *reader, Rect place, int plane, uint8_t *blo
     TIFF *tiff = reader->tiff;
     const uint32_t x = (uint32_t)place.x, y = (uint32_t)place.y;
     const bool tiled = TIFFIsTiled(tiff);
-    const tmsize_t bytes = (tmsize_t)row_bytes * (tiled ? place.height : min_i(place.height, (int)reader->height - place.y));
+    const tmsize_t bytes =
+        (tmsize_t)row_bytes * (tiled ? place.height : min_i(place.height, (int)reader->height - place.y));
     if (tiled)
-        return TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, (uint16_t)plane), block, bytes) == bytes;
+        return TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, (uint16_t)plane), block, bytes) ==
+               bytes;
     return TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, (uint16_t)plane), block, bytes) == bytes;
 }
 
@@ -62,9 +66,11 @@ static Status read_samples(Reader *reader, Depth depth) {
     const size_t row_bytes = (size_t)across * (size_t)(depth_bytes(depth) * (planar ? 1 : image.channels));
     uint8_t *block;
     TRY(POOL_ALLOC(decoding->pool, block, row_bytes * down));
-    const int columns = divide_up(image.width, (int)across), blocks = columns * divide_up(image.height, (int)down);
+    const int columns = divide_up(image.width, (int)across),
+              blocks = columns * divide_up(image.height, (int)down);
     for (int i = 0; i < blocks * (planar ? image.channels : 1); i++) {
-        const Rect place = {i % blocks % columns * (int)across, i % blocks / columns * (int)down, (int)across, (int)down};
+        const Rect place = {i % blocks % columns * (int)across, i % blocks / columns * (int)down, (int)across,
+                            (int)down};
         if (!read_block(reader, place, i / blocks, block, row_bytes))
             return report(reader);
         place_block(image, block, place, planar, i / blocks);
@@ -81,7 +87,8 @@ static Status read_as_colour(Reader *reader) {
     TRY(decoding_allocate(decoding, reader->width, reader->height, 4, DEPTH_U8));
     Image *image = &decoding->picture.image;
     /* Asking for the file's own orientation leaves the rows as they are stored. */
-    if (!TIFFReadRGBAImageOriented(reader->tiff, reader->width, reader->height, image->data, decoding->orientation, true))
+    if (!TIFFReadRGBAImageOriented(reader->tiff, reader->width, reader->height, image->data,
+                                   decoding->orientation, true))
         return report(reader);
     if (!decoding->picture.has_alpha) {
         image->channels = 3;
@@ -105,7 +112,8 @@ static void read_tags(Reader *reader) {
     TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLEFORMAT, &reader->sample_format);
     TIFFGetFieldDefaulted(tiff, TIFFTAG_PLANARCONFIG, &reader->planar);
     reader->decoding->orientation = orientation;
-    reader->decoding->picture.has_alpha = extra_count > 0 && extras[extra_count - 1] != EXTRASAMPLE_UNSPECIFIED;
+    reader->decoding->picture.has_alpha =
+        extra_count > 0 && extras[extra_count - 1] != EXTRASAMPLE_UNSPECIFIED;
 }
 
 /* Overviews and thumbnails are smaller. A second page of the same size may be a band, a frame or a layer. */
@@ -120,8 +128,10 @@ static bool has_second_page(const Reader *reader) {
 
 static Status read_tiff(Reader *reader) {
     read_tags(reader);
-    const bool samples = reader->photometric == PHOTOMETRIC_MINISBLACK || reader->photometric == PHOTOMETRIC_RGB;
-    const bool whole = reader->sample_format == SAMPLEFORMAT_UINT || reader->sample_format == SAMPLEFORMAT_VOID;
+    const bool samples =
+        reader->photometric == PHOTOMETRIC_MINISBLACK || reader->photometric == PHOTOMETRIC_RGB;
+    const bool whole =
+        reader->sample_format == SAMPLEFORMAT_UINT || reader->sample_format == SAMPLEFORMAT_VOID;
     if (samples && whole && (reader->bits == 8 || reader->bits == 16))
         TRY(read_samples(reader, reader->bits == 8 ? DEPTH_U8 : DEPTH_U16));
     else if (samples && reader->sample_format == SAMPLEFORMAT_IEEEFP && reader->bits == 32)
@@ -129,9 +139,11 @@ static Status read_tiff(Reader *reader) {
     else if (whole && reader->bits <= 8)
         TRY(read_as_colour(reader));
     else
-        return FAIL_VARIANT(reader->decoding, "its samples are not unsigned 8-bit, unsigned 16-bit or 32-bit float");
+        return FAIL_VARIANT(reader->decoding,
+                            "its samples are not unsigned 8-bit, unsigned 16-bit or 32-bit float");
     if (has_second_page(reader))
-        return FAIL_VARIANT(reader->decoding, "it has several pages, where bands belong in one page as samples");
+        return FAIL_VARIANT(reader->decoding,
+                            "it has several pages, where bands belong in one page as samples");
     return STATUS_OK;
 }
 
@@ -156,12 +168,14 @@ static bool write_tiff(TIFF *tiff, Image image, bool has_alpha) {
     TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, image.height);
     TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, image.channels);
     TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8 * depth_bytes(image.depth));
-    TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, image.depth == DEPTH_F32 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
+    TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
+                 image.depth == DEPTH_F32 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
     TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
     if (extra_count > 0)
         TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, extra_count, extras);
-    return TIFFWriteRawStrip(tiff, 0, image.data, (tmsize_t)image_bytes(image)) >= 0 && TIFFWriteDirectory(tiff);
+    return TIFFWriteRawStrip(tiff, 0, image.data, (tmsize_t)image_bytes(image)) >= 0 &&
+           TIFFWriteDirectory(tiff);
 }
 
 Status encode_tiff(Pool *pool, Image image, bool has_alpha, Bytes *file) {

@@ -49,7 +49,8 @@ __attribute__((format(printf, 4, 0))) static int note_error(TIFF *tiff, void *co
     return true;
 }
 
-static int ignore_warning(TIFF *tiff, void *context, const char *module, const char *format, va_list arguments) {
+static int ignore_warning(TIFF *tiff, void *context, const char *module, const char *format,
+                          va_list arguments) {
     return true;
 }
 

@@ -32,7 +32,8 @@ Status decode_webp(Decoding *decoding) {
     WebPInitDecoderConfig(&webp);
     TRY(check(decoding, WebPGetFeatures(file.data, file.size, &webp.input)));
     decoding->picture.has_alpha = webp.input.has_alpha;
-    TRY(decoding_allocate(decoding, webp.input.width, webp.input.height, webp.input.has_alpha ? 4 : 3, DEPTH_U8));
+    TRY(decoding_allocate(decoding, webp.input.width, webp.input.height, webp.input.has_alpha ? 4 : 3,
+                          DEPTH_U8));
     const Image image = decoding->picture.image;
     webp.output.colorspace = webp.input.has_alpha ? MODE_RGBA : MODE_RGB;
     webp.output.is_external_memory = true;

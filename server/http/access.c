@@ -6,9 +6,10 @@
 
 static bool is_loopback_name(const char *authority) {
     const bool bracketed = authority[0] == '[';
-    g_autofree char *host = g_ascii_strdown(authority + bracketed, (gssize)strcspn(authority + bracketed, bracketed ? "]" : ":"));
-    return g_str_equal(host, "localhost") || g_str_has_suffix(host, ".localhost") || g_str_equal(host, "::1") ||
-           (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
+    g_autofree char *host =
+        g_ascii_strdown(authority + bracketed, (gssize)strcspn(authority + bracketed, bracketed ? "]" : ":"));
+    return g_str_equal(host, "localhost") || g_str_has_suffix(host, ".localhost") ||
+           g_str_equal(host, "::1") || (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
 }
 
 static bool is_named_origin(const char *origin) {

@@ -1,5 +1,5 @@
-/* Open connections, and the time by which each must have made progress. libmicrohttpd's own time-out restarts with
- * every byte, so a client that trickles would hold its connection for ever. */
+/* Open connections, and the time by which each must have made progress. libmicrohttpd's own time-out restarts
+ * with every byte, so a client that trickles would hold its connection for ever. */
 #pragma once
 
 #include <stdbool.h>

@@ -8,12 +8,12 @@
 #include "server/base/limits.h"
 #include "server/base/metrics.h"
 #include "server/http/connections.h"
-#include "server/http/report.h"
 #include "server/http/reply.h"
+#include "server/http/report.h"
 #include "server/http/router.h"
 
-/* A body's buffer starts no larger than this and grows as bytes arrive, so a declared length reserves little. A
- * refused body up to this size is read and dropped, which keeps the connection usable. */
+/* A body's buffer starts no larger than this and grows as bytes arrive, so a declared length reserves little.
+ * A refused body up to this size is read and dropped, which keeps the connection usable. */
 enum { SMALL_BODY = 4 * MEGABYTE, FIRST_CHUNKED_CAPACITY = MEGABYTE / 4, GROWTH = 4 };
 
 typedef struct {
@@ -35,7 +35,8 @@ int exchanges_working(void) {
     return working;
 }
 
-static enum MHD_Result add_query_field(void *context, enum MHD_ValueKind kind, const char *name, const char *value) {
+static enum MHD_Result add_query_field(void *context, enum MHD_ValueKind kind, const char *name,
+                                       const char *value) {
     Request *request = context;
     if (name[0] || value)
         request->query[request->query_count++] = (Field){name, value ? value : ""};
@@ -46,7 +47,8 @@ static Exchange *open_exchange(struct MHD_Connection *connection, const char *me
     Request *request = request_new();
     Exchange *exchange = request_keep(request, g_new(Exchange, 1));
     *exchange = (Exchange){
-        request, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context, clock_seconds()};
+        request, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
+        clock_seconds()};
     request->connection = connection;
     request->socket = connection_socket(exchange->connection);
     request->method = method;
@@ -79,10 +81,12 @@ static Status check_load(const Exchange *exchange, int others_working) {
         return STATUS_OK;
     if (connection_is_surplus(exchange->connection))
         return REFUSE(request, STATUS_BUSY, "too_many_connections",
-                      "The server has its %d connections open (--max-connections). Retry shortly.", config.max_connections);
+                      "The server has its %d connections open (--max-connections). Retry shortly.",
+                      config.max_connections);
     if (others_working >= config.max_requests)
         return REFUSE(request, STATUS_BUSY, "queue_full",
-                      "The server has its %d requests in progress (--max-requests). Retry shortly.", config.max_requests);
+                      "The server has its %d requests in progress (--max-requests). Retry shortly.",
+                      config.max_requests);
     return STATUS_OK;
 }
 
@@ -92,7 +96,8 @@ static Status admit(const Exchange *exchange) {
     TRY(check_body_size(request, exchange->declared));
     const char *coding = request_header(request, "Content-Encoding");
     if (coding && g_ascii_strcasecmp(coding, "identity") != 0)
-        return REFUSE(request, STATUS_UNSUPPORTED, "unsupported_encoding", "Send the body without Content-Encoding.");
+        return REFUSE(request, STATUS_UNSUPPORTED, "unsupported_encoding",
+                      "Send the body without Content-Encoding.");
     return check_load(exchange, working);
 }
 
@@ -174,8 +179,8 @@ enum MHD_Result exchange_advance(void *unused, struct MHD_Connection *connection
         *state = exchange = open_exchange(connection, method, path);
         connection_await(exchange->connection);
         exchange->refused = admit(exchange) != STATUS_OK;
-        exchange->body_unread =
-            exchange->refused && (exchange->declared > SMALL_BODY || request_header(exchange->request, "Expect"));
+        exchange->body_unread = exchange->refused && (exchange->declared > SMALL_BODY ||
+                                                      request_header(exchange->request, "Expect"));
         return exchange->body_unread ? send_reply(exchange) : MHD_YES;
     }
     if (*piece_bytes > 0) {

@@ -53,8 +53,10 @@ static const char *add_key(const char *line) {
     for (char **word = words + 1; *word && **word != '#'; word++) {
         if (g_str_has_prefix(*word, "models=") && !key->models)
             key->models = g_strsplit(*word + strlen("models="), ",", -1);
-        else if (**word && !(g_str_has_prefix(*word, "scopes=") && parse_scopes(*word + strlen("scopes="), &key->scopes)))
-            return "after the key come only scopes= (identify, verify, sessions, read, enrol, admin) and models=";
+        else if (**word && !(g_str_has_prefix(*word, "scopes=") &&
+                             parse_scopes(*word + strlen("scopes="), &key->scopes)))
+            return "after the key come only scopes= (identify, verify, sessions, read, enrol, admin) and "
+                   "models=";
     }
     return NULL;
 }
@@ -72,7 +74,8 @@ Status keys_load(const char *path, Problem *problem) {
         if (fault)
             return FAIL(problem, STATUS_INVALID, "bad_key_file", "%s, line %d: %s.", path, i + 1, fault);
     }
-    return keys->len > 0 ? STATUS_OK : FAIL(problem, STATUS_INVALID, "bad_key_file", "%s holds no key.", path);
+    return keys->len > 0 ? STATUS_OK
+                         : FAIL(problem, STATUS_INVALID, "bad_key_file", "%s holds no key.", path);
 }
 
 bool keys_required(void) {

@@ -9,7 +9,8 @@ typedef struct ApiKey ApiKey;
 Status keys_load(const char *path, Problem *problem);
 bool keys_required(void);
 
-/* Returns NULL for an unknown or NULL secret. Without a key file, every caller has one key that may do anything. */
+/* Returns NULL for an unknown or NULL secret. Without a key file, every caller has one key that may do
+ * anything. */
 const ApiKey *keys_find(const char *secret);
 
 bool key_has_scope(const ApiKey *key, Scope scope);

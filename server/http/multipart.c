@@ -77,10 +77,12 @@ Status multipart_parse(Pool *pool, const char *content_type, Bytes body, GArray 
         return FAIL_MULTIPART(pool, "it does not hold the boundary that Content-Type names");
     while (!bytes_start_with(body, BYTES_LITERAL("--"))) {
         if (uploads->len == MOST_PARTS)
-            return FAIL(pool->problem, STATUS_TOO_LARGE, "too_many_parts", "A request may hold %d parts.", MOST_PARTS);
+            return FAIL(pool->problem, STATUS_TOO_LARGE, "too_many_parts", "A request may hold %d parts.",
+                        MOST_PARTS);
         const Bytes part = take_until(&body, delimiter);
         if (!part.data)
-            return FAIL_MULTIPART(pool, "it ends before its closing boundary, or its lines do not end in CR LF");
+            return FAIL_MULTIPART(pool,
+                                  "it ends before its closing boundary, or its lines do not end in CR LF");
         Upload upload;
         TRY(read_part(pool, part, &upload));
         g_array_append_val(uploads, upload);

@@ -79,9 +79,11 @@ static bool is_valid(const Parameter *parameter, const char *text) {
         return says_yes(text) || says_no(text);
     if (parameter->type == PARAMETER_STRING)
         return true;
-    if (parameter->type == PARAMETER_INTEGER && !g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, NULL, NULL))
+    if (parameter->type == PARAMETER_INTEGER &&
+        !g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, NULL, NULL))
         return false;
-    return query_parse_numbers(text, &number, 1) && number >= parameter->minimum && number <= parameter->maximum;
+    return query_parse_numbers(text, &number, 1) && number >= parameter->minimum &&
+           number <= parameter->maximum;
 }
 
 static const char *expectation(Request *request, const Parameter *parameter) {
@@ -102,8 +104,9 @@ static Status refuse_unknown(Request *request, const char *name) {
     g_autoptr(GString) known = g_string_new(NULL);
     for (const Parameter *parameter = request->route->parameters; parameter->name; parameter++)
         g_string_append_printf(known, "%s%s", known->len ? ", " : "", parameter->name);
-    return REFUSE(request, STATUS_INVALID, "unknown_parameter", "Unknown parameter \"%.60s\". This route takes %s.",
-                  name, known->len ? known->str : "none");
+    return REFUSE(request, STATUS_INVALID, "unknown_parameter",
+                  "Unknown parameter \"%.60s\". This route takes %s.", name,
+                  known->len ? known->str : "none");
 }
 
 Status query_check(Request *request) {
@@ -112,8 +115,8 @@ Status query_check(Request *request) {
         if (!parameter)
             return refuse_unknown(request, field->name);
         if (!is_valid(parameter, field->value))
-            return REFUSE(request, STATUS_INVALID, "bad_parameter", "%s must be %s, not \"%.60s\".", field->name,
-                          expectation(request, parameter), field->value);
+            return REFUSE(request, STATUS_INVALID, "bad_parameter", "%s must be %s, not \"%.60s\".",
+                          field->name, expectation(request, parameter), field->value);
     }
     for (const Parameter *parameter = request->route->parameters; parameter->name; parameter++) {
         if (parameter->required && !query_given(request, parameter->name))

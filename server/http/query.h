@@ -1,6 +1,6 @@
-/* A request's query. Values have been checked against the OpenAPI description, and an absent parameter has its
- * default from there, so reading one cannot fail. With neither value nor default, text is NULL, a number is 0
- * and a choice is -1. Naming a parameter that the route does not declare reads as absent. */
+/* A request's query. Values have been checked against the OpenAPI description, and an absent parameter has
+ * its default from there, so reading one cannot fail. With neither value nor default, text is NULL, a number
+ * is 0 and a choice is -1. Naming a parameter that the route does not declare reads as absent. */
 #pragma once
 
 #include "server/http/request.h"

@@ -31,9 +31,10 @@ static const char *status_label(int status) {
     return labels[status];
 }
 
-/* Names the route and not the path, and quotes only the server's own failures: the rest may hold people's names,
- * which would outlive their deletion here. */
-static void log_request(const Request *request, const char *route, bool refused, bool failed, double seconds) {
+/* Names the route and not the path, and quotes only the server's own failures: the rest may hold people's
+ * names, which would outlive their deletion here. */
+static void log_request(const Request *request, const char *route, bool refused, bool failed,
+                        double seconds) {
     cJSON *entry = log_begin(failed ? LOG_ERROR : LOG_INFO, "request");
     json_add_text(entry, "request_id", request->id);
     json_add_text(entry, "route", route);

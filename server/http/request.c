@@ -20,7 +20,8 @@ void request_free(Request *request) {
 }
 
 const char *request_header(const Request *request, const char *name) {
-    return request->connection ? MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name) : NULL;
+    return request->connection ? MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name)
+                               : NULL;
 }
 
 const char *request_path(const Request *request, const char *name) {
@@ -54,8 +55,9 @@ Status request_json(Request *request, const cJSON **object) {
     cJSON *json;
     TRY(json_parse(request->body.size > 0 ? request->body : BYTES_LITERAL("{}"), &json, &request->problem));
     *object = request_keep_json(request, json);
-    return cJSON_IsObject(json) ? STATUS_OK
-                                : REFUSE(request, STATUS_INVALID, "bad_json", "The body must be a JSON object.");
+    return cJSON_IsObject(json)
+               ? STATUS_OK
+               : REFUSE(request, STATUS_INVALID, "bad_json", "The body must be a JSON object.");
 }
 
 cJSON *request_problem_fields(Request *request) {

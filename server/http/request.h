@@ -1,5 +1,5 @@
-/* One HTTP request, as a route sees it. A route runs on its connection's thread and may block. By then the key
- * has the route's scope, names in the path are valid, and the query matches the OpenAPI description. */
+/* One HTTP request, as a route sees it. A route runs on its connection's thread and may block. By then the
+ * key has the route's scope, names in the path are valid, and the query matches the OpenAPI description. */
 #pragma once
 
 #include "models/job.h"

@@ -20,7 +20,8 @@ static int match_path(const char *pattern, const char *path, Capture *captures) 
     int count = 0;
     while (*pattern && *path) {
         if (*pattern == '{' && *path != '/') {
-            const Capture capture = {bytes_of(pattern + 1, strcspn(pattern + 1, "}")), bytes_of(path, strcspn(path, "/"))};
+            const Capture capture = {bytes_of(pattern + 1, strcspn(pattern + 1, "}")),
+                                     bytes_of(path, strcspn(path, "/"))};
             captures[count++] = capture;
             pattern += capture.name.size + 2;
             path += capture.value.size;
@@ -38,8 +39,9 @@ static Status refuse_route(Request *request) {
         if (match_path(route->path, request->raw_path, captures) >= 0)
             allowed = allowed ? request_printf(request, "%s, %s", allowed, route->method) : route->method;
     if (!allowed)
-        return REFUSE(request, STATUS_NOT_FOUND, "no_route", "Nothing is at %.200s%s. /openapi.json lists the routes.",
-                      request->raw_path, g_str_has_suffix(request->raw_path, "/") ? " (no path ends in a slash)" : "");
+        return REFUSE(request, STATUS_NOT_FOUND, "no_route",
+                      "Nothing is at %.200s%s. /openapi.json lists the routes.", request->raw_path,
+                      g_str_has_suffix(request->raw_path, "/") ? " (no path ends in a slash)" : "");
     reply_header(request, "Allow", allowed);
     return REFUSE(request, STATUS_WRONG_METHOD, "wrong_method", "This path takes %s.", allowed);
 }
@@ -57,7 +59,8 @@ static Status find_route(Request *request) {
     const char *method = g_str_equal(request->method, "HEAD") ? "GET" : request->method;
     for (const Route *route = API_ROUTES; route < API_ROUTES + API_ROUTE_COUNT; route++) {
         Capture captures[MOST_PATH_VALUES];
-        const int count = g_str_equal(route->method, method) ? match_path(route->path, request->raw_path, captures) : -1;
+        const int count =
+            g_str_equal(route->method, method) ? match_path(route->path, request->raw_path, captures) : -1;
         if (count < 0)
             continue;
         request->route = route;
@@ -81,14 +84,17 @@ bool router_is_name(const char *text) {
 }
 
 Status router_check_subject(Request *request, const char *subject) {
-    if (subject[0] && strlen(subject) <= MOST_SUBJECT_BYTES && !is_dot_segment(subject) && g_utf8_validate(subject, -1, NULL))
+    if (subject[0] && strlen(subject) <= MOST_SUBJECT_BYTES && !is_dot_segment(subject) &&
+        g_utf8_validate(subject, -1, NULL))
         return STATUS_OK;
     return REFUSE(request, STATUS_INVALID, "bad_name",
-                  "A subject is 1 to %d bytes of UTF-8 text, other than \".\" and \"..\".", MOST_SUBJECT_BYTES);
+                  "A subject is 1 to %d bytes of UTF-8 text, other than \".\" and \"..\".",
+                  MOST_SUBJECT_BYTES);
 }
 
 static Status check_path(Request *request) {
-    for (const Field *field = request->path; field < request->path + MOST_PATH_VALUES && field->name; field++) {
+    for (const Field *field = request->path; field < request->path + MOST_PATH_VALUES && field->name;
+         field++) {
         if (g_str_equal(field->name, "subject"))
             TRY(router_check_subject(request, field->value));
         else if (!router_is_name(field->value))
@@ -105,7 +111,8 @@ static Status choose_device(Request *request) {
         return STATUS_OK;
     GpuDevice *device = queue_device(g_str_equal(name, "cuda") ? DEVICE_CUDA : DEVICE_CPU);
     if (!device)
-        return REFUSE(request, STATUS_INVALID, "no_device", "device=%s, but this server is not using CUDA.", name);
+        return REFUSE(request, STATUS_INVALID, "no_device", "device=%s, but this server is not using CUDA.",
+                      name);
     request->device = device;
     return STATUS_OK;
 }

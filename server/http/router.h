@@ -3,8 +3,8 @@
 
 #include "server/http/request.h"
 
-/* Finds the route, and checks the caller, the path and the query, which is still percent-encoded. It may set the
- * reply instead of the route. */
+/* Finds the route, and checks the caller, the path and the query, which is still percent-encoded. It may set
+ * the reply instead of the route. */
 Status router_prepare(Request *request);
 
 /* Whether the text may name a model or a session. */

@@ -40,10 +40,12 @@ static Status listen_at(const struct addrinfo *address, Problem *problem) {
     if (listener < 0 || setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
         bind(listener, address->ai_addr, address->ai_addrlen) != 0 || listen(listener, BACKLOG) != 0 ||
         getsockname(listener, (struct sockaddr *)&bound, &size) != 0)
-        return FAIL(problem, STATUS_UNAVAILABLE, "cannot_listen", "Cannot listen on %s port %d: %s. Try another --port.",
-                    config.host, config.port, g_strerror(errno));
+        return FAIL(problem, STATUS_UNAVAILABLE, "cannot_listen",
+                    "Cannot listen on %s port %d: %s. Try another --port.", config.host, config.port,
+                    g_strerror(errno));
     char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
-    getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
+    getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
+                NI_NUMERICHOST | NI_NUMERICSERV);
     url = g_uri_join(G_URI_FLAGS_NONE, certificate ? "https" : "http", NULL, host,
                      (int)g_ascii_strtoll(port, NULL, 10), "", NULL, NULL);
     return STATUS_OK;
@@ -57,9 +59,11 @@ Status transport_bind(Problem *problem) {
     char port[NI_MAXSERV];
     snprintf(port, sizeof port, "%d", config.port);
     struct addrinfo *addresses;
-    const int result = getaddrinfo(config.host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
+    const int result =
+        getaddrinfo(config.host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
     if (result != 0)
-        return FAIL(problem, STATUS_INVALID, "bad_option", "--host %s: %s.", config.host, gai_strerror(result));
+        return FAIL(problem, STATUS_INVALID, "bad_option", "--host %s: %s.", config.host,
+                    gai_strerror(result));
     const Status status = listen_at(addresses, problem);
     freeaddrinfo(addresses);
     return status;
@@ -68,7 +72,8 @@ Status transport_bind(Problem *problem) {
 static void on_connection(void *unused, struct MHD_Connection *connection, void **state,
                           enum MHD_ConnectionNotificationCode event) {
     if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        *state = connection_opened(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        *state = connection_opened(
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
     else
         connection_closed(*state);
 }
@@ -99,13 +104,15 @@ Status transport_start(Problem *problem) {
         {MHD_OPTION_HTTPS_MEM_KEY, 0, private_key},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END}};
-    const unsigned flags =
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC | (certificate ? MHD_USE_TLS : 0);
-    server = MHD_start_daemon(flags, 0, NULL, NULL, exchange_advance, NULL, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    const unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+                           (certificate ? MHD_USE_TLS : 0);
+    server = MHD_start_daemon(flags, 0, NULL, NULL, exchange_advance, NULL, MHD_OPTION_ARRAY, options,
+                              MHD_OPTION_END);
     if (server)
         return STATUS_OK;
     return FAIL(problem, STATUS_UNAVAILABLE, "cannot_listen", "The HTTP server did not start%s.",
-                certificate ? ". Check that --tls-certificate and --tls-key are a matching pair in PEM form" : "");
+                certificate ? ". Check that --tls-certificate and --tls-key are a matching pair in PEM form"
+                            : "");
 }
 
 const char *transport_url(void) {
@@ -117,7 +124,8 @@ void transport_stop(void) {
         return;
     MHD_quiesce_daemon(server);
     shutdown(listener, SHUT_RDWR);
-    for (const double deadline = clock_seconds() + DRAIN_SECONDS; exchanges_open() > 0 && clock_seconds() < deadline;)
+    for (const double deadline = clock_seconds() + DRAIN_SECONDS;
+         exchanges_open() > 0 && clock_seconds() < deadline;)
         g_usleep(G_USEC_PER_SEC / 200);
     MHD_stop_daemon(server);
     close(listener);

@@ -32,9 +32,11 @@ static Status decode_base64(Request *request, char *text, Upload *upload) {
 static Status add_json_upload(Request *request, const char *key, const cJSON *value, GArray *uploads) {
     if (!cJSON_IsString(value))
         return REFUSE(request, STATUS_INVALID, "bad_json",
-                      "\"%.60s\" is not a base64 image. Options belong in the query, as in ?%.60s=...", key, key);
+                      "\"%.60s\" is not a base64 image. Options belong in the query, as in ?%.60s=...", key,
+                      key);
     if (uploads->len == MOST_PARTS)
-        return REFUSE(request, STATUS_TOO_LARGE, "too_many_parts", "A request may hold %d images.", MOST_PARTS);
+        return REFUSE(request, STATUS_TOO_LARGE, "too_many_parts", "A request may hold %d images.",
+                      MOST_PARTS);
     Upload upload = {.name = key};
     TRY(decode_base64(request, value->valuestring, &upload));
     g_array_append_val(uploads, upload);
@@ -53,8 +55,8 @@ static Status read_json(Request *request, GArray *uploads) {
     return STATUS_OK;
 }
 
-/* Goes by the bytes before the declared type, since a bare `curl --data-binary` declares a form. Bare pixels may
- * look like anything, so for them the type decides. */
+/* Goes by the bytes before the declared type, since a bare `curl --data-binary` declares a form. Bare pixels
+ * may look like anything, so for them the type decides. */
 static Status read_body(Request *request, GArray *uploads) {
     const char *type = request_header(request, "Content-Type");
     const bool raw = query_given(request, "raw");
@@ -89,10 +91,11 @@ Status uploads_read(Request *request) {
 Status upload_only(Request *request, Bytes *file) {
     TRY(uploads_read(request));
     if (request->upload_count > 1)
-        return REFUSE(request, STATUS_INVALID, "too_many_images",
-                      "This route takes one image, and the body has %d parts (\"%.60s\", \"%.60s\"). Options belong "
-                      "in the query.",
-                      request->upload_count, request->uploads[0].name, request->uploads[1].name);
+        return REFUSE(
+            request, STATUS_INVALID, "too_many_images",
+            "This route takes one image, and the body has %d parts (\"%.60s\", \"%.60s\"). Options belong "
+            "in the query.",
+            request->upload_count, request->uploads[0].name, request->uploads[1].name);
     *file = request->uploads[0].bytes;
     return STATUS_OK;
 }
@@ -100,15 +103,16 @@ Status upload_only(Request *request, Bytes *file) {
 static Status refuse_names(Request *request, const char *const *names, const char *fault, const char *name) {
     g_autofree char *known = g_strjoinv(", ", (char **)names);
     return REFUSE(request, STATUS_INVALID, "wrong_parts",
-                  "The image \"%.60s\" is %s. This route takes multipart parts or JSON keys named %s.", name, fault,
-                  known);
+                  "The image \"%.60s\" is %s. This route takes multipart parts or JSON keys named %s.", name,
+                  fault, known);
 }
 
 Status uploads_named(Request *request, const char *const *names, int required, Bytes *files) {
     TRY(uploads_read(request));
     for (int i = 0; names[i]; i++) {
         files[i] = (Bytes){0};
-        for (const Upload *upload = request->uploads; upload < request->uploads + request->upload_count; upload++) {
+        for (const Upload *upload = request->uploads; upload < request->uploads + request->upload_count;
+             upload++) {
             if (files[i].data && g_str_equal(upload->name, names[i]))
                 return refuse_names(request, names, "there twice", names[i]);
             if (g_str_equal(upload->name, names[i]))

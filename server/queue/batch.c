@@ -7,7 +7,8 @@ static void load_pictures(GpuStream *stream, Job *job, const Picture *pictures) 
     job->images = gpu_host_scratch(stream, (size_t)job->image_count * sizeof(Image));
     for (int i = 0; job->images && i < job->image_count; i++) {
         job->images[i] = pictures[i].image;
-        job->images[i].data = (void *)gpu_input(stream, pictures[i].image.data, image_bytes(pictures[i].image));
+        job->images[i].data =
+            (void *)gpu_input(stream, pictures[i].image.data, image_bytes(pictures[i].image));
     }
 }
 

@@ -12,6 +12,6 @@ typedef struct {
     int count;
 } Batch;
 
-/* Brings the pictures to the device and runs the jobs, each of which ends with its own `problem`. If memory runs
- * out, it calls `make_room` and runs each job alone. */
+/* Brings the pictures to the device and runs the jobs, each of which ends with its own `problem`. If memory
+ * runs out, it calls `make_room` and runs each job alone. */
 void batch_run(GpuStream *stream, Batch *batch, void (*make_room)(GpuDevice *device));

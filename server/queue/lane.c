@@ -90,7 +90,8 @@ static int gather(Lane *lane, Ticket **tickets) {
 }
 
 static bool is_abandoned(const Ticket *ticket, double now) {
-    return now - ticket->arrival > PATIENCE_SECONDS && poll(&(struct pollfd){ticket->client_socket, POLLRDHUP}, 1, 0) > 0;
+    return now - ticket->arrival > PATIENCE_SECONDS &&
+           poll(&(struct pollfd){ticket->client_socket, POLLRDHUP}, 1, 0) > 0;
 }
 
 static void lead_batch(Lane *lane, Worker *worker, Ticket *leader) {
@@ -103,7 +104,8 @@ static void lead_batch(Lane *lane, Worker *worker, Ticket *leader) {
     for (int i = 0; i < count; i++) {
         metrics_stage(STAGE_QUEUE, start - tickets[i]->arrival);
         if (is_abandoned(tickets[i], start)) {
-            problem_set(&tickets[i]->job->problem, STATUS_BUSY, "client_left", "The client closed its connection.");
+            problem_set(&tickets[i]->job->problem, STATUS_BUSY, "client_left",
+                        "The client closed its connection.");
             continue;
         }
         batch.jobs[batch.count] = tickets[i]->job;

@@ -1,9 +1,10 @@
 /* Runs jobs in batches, on the CPU or on CUDA.
  *
- * A device has two lanes, so that long jobs do not hold up short ones, and each lane has a few workers: streams,
- * with no thread of their own. A caller who finds one idle runs its job at once. Otherwise it waits in line; when
- * a worker comes free, the first in line runs a batch of its own job and all that are compatible with it. So an
- * idle server adds neither delay nor a change of thread, and batches grow only under load.
+ * A device has two lanes, so that long jobs do not hold up short ones, and each lane has a few workers:
+ * streams, with no thread of their own. A caller who finds one idle runs its job at once. Otherwise it waits
+ * in line; when a worker comes free, the first in line runs a batch of its own job and all that are
+ * compatible with it. So an idle server adds neither delay nor a change of thread, and batches grow only
+ * under load.
  */
 #pragma once
 
@@ -19,8 +20,8 @@ GpuDevice *queue_default_device(void);
 /* NULL if the server is not using one of that kind. */
 GpuDevice *queue_device(DeviceKind kind);
 
-/* Waits for the job, whose images are its `image_count` pictures, and returns the status of job->problem. The job
- * is dropped if `client_socket`, which may be -1, closes while it waits. */
+/* Waits for the job, whose images are its `image_count` pictures, and returns the status of job->problem. The
+ * job is dropped if `client_socket`, which may be -1, closes while it waits. */
 Status queue_run(GpuDevice *device, Job *job, const Picture *pictures, int client_socket);
 
 /* Jobs that are waiting. */

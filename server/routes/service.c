@@ -63,12 +63,14 @@ static void write_gauge(GString *text, const char *name, const char *help, size_
     g_string_append_printf(text, "%s %zu\n", name, value);
 }
 
-static void write_device_gauge(GString *text, const char *name, const char *help, size_t (*read)(const GpuDevice *)) {
+static void write_device_gauge(GString *text, const char *name, const char *help,
+                               size_t (*read)(const GpuDevice *)) {
     metrics_describe_gauge(text, name, help);
     for (DeviceKind kind = 0; kind < DEVICE_KINDS; kind++) {
         const GpuDevice *device = queue_device(kind);
         if (device)
-            g_string_append_printf(text, "%s{device=\"%s\"} %zu\n", name, device->backend->name, read(device));
+            g_string_append_printf(text, "%s{device=\"%s\"} %zu\n", name, device->backend->name,
+                                   read(device));
     }
 }
 
@@ -80,7 +82,8 @@ Status route_get_metrics(Request *request) {
     GString *text = g_string_new(NULL);
     metrics_write(text);
     write_gauge(text, "sightd_connections", "Open connections.", (size_t)connections_open());
-    write_gauge(text, "sightd_requests_in_progress", "Requests whose route is running.", (size_t)exchanges_working());
+    write_gauge(text, "sightd_requests_in_progress", "Requests whose route is running.",
+                (size_t)exchanges_working());
     write_gauge(text, "sightd_request_memory_bytes", "Memory that requests hold.", pool_bytes_in_use());
     write_device_gauge(text, "sightd_queue_depth", "Jobs waiting for a worker.", queue_depth);
     write_device_gauge(text, "sightd_device_memory_bytes", "Device memory in use.", allocated_bytes);

@@ -25,14 +25,16 @@ static Status check_room(Visit *visit) {
     Request *request = visit->turn.request;
     const char *condition = request_header(request, "If-None-Match");
     if (visit->record.exists && condition && g_str_equal(condition, "*"))
-        return REFUSE(request, STATUS_PRECONDITION, "session_exists", "This session exists, and If-None-Match keeps it.");
+        return REFUSE(request, STATUS_PRECONDITION, "session_exists",
+                      "This session exists, and If-None-Match keeps it.");
     int64_t count = 0;
     if (!visit->record.exists)
         TRY(record_count(visit->turn.redis, &count));
     if (count < config.max_sessions)
         return STATUS_OK;
     return REFUSE(request, STATUS_BUSY, "too_many_sessions",
-                  "%d sessions are open (--max-sessions). Delete some, or wait for them to expire.", config.max_sessions);
+                  "%d sessions are open (--max-sessions). Delete some, or wait for them to expire.",
+                  config.max_sessions);
 }
 
 /* The new state is made beside the old, so that a refused PUT leaves the old session as it was. */
@@ -43,7 +45,8 @@ static Status open_session(Visit *visit, const void *kind) {
     const bool replaces = visit->record.exists;
     Record *record = &visit->record;
     *record = (Record){.exists = true, .kind = kind};
-    record->ttl = query_given(request, "ttl") ? (int)query_integer(request, "ttl") : record->kind->default_ttl;
+    record->ttl =
+        query_given(request, "ttl") ? (int)query_integer(request, "ttl") : record->kind->default_ttl;
     TRY(take_frame(turn, &record->digest));
     turn->frame = 0;
     Resident fresh = {0};
@@ -77,8 +80,9 @@ static Status repeat_frame(Visit *visit) {
 
 static Status refuse_old_frame(Request *request, int64_t frame, int64_t last) {
     json_add_integer(request_problem_fields(request), "last_frame", last);
-    return REFUSE(request, STATUS_CONFLICT, "old_frame", "Frame %lld %s. The session's last frame is %lld: send a higher number.",
-                  (long long)frame, frame == last ? "came before with other bytes" : "is in the past", (long long)last);
+    return REFUSE(request, STATUS_CONFLICT, "old_frame",
+                  "Frame %lld %s. The session's last frame is %lld: send a higher number.", (long long)frame,
+                  frame == last ? "came before with other bytes" : "is in the past", (long long)last);
 }
 
 static Status add_frame(Visit *visit, const void *unused) {

@@ -26,7 +26,8 @@ Status route_get_session(Request *request) {
 static Status render_session(Turn *turn) {
     if (turn->kind->render)
         return turn->kind->render(turn);
-    return REFUSE(turn->request, STATUS_CONFLICT, "wrong_kind", "A %s session has no image.", turn->kind->name);
+    return REFUSE(turn->request, STATUS_CONFLICT, "wrong_kind", "A %s session has no image.",
+                  turn->kind->name);
 }
 
 Status route_get_session_image(Request *request) {
@@ -51,8 +52,8 @@ Status route_list_sessions(Request *request) {
     const redisReply *members;
     TRY(redis_borrow(STORE_SESSIONS, &request->pool, &redis));
     /* A semicolon is the character after a colon. */
-    TRY(redis_call(redis, &members, "ZRANGEBYLEX " SESSION_INDEX " (%s:%s (%s; LIMIT 0 %d", owner, after ? after : "",
-                   owner, (int)limit + 1));
+    TRY(redis_call(redis, &members, "ZRANGEBYLEX " SESSION_INDEX " (%s:%s (%s; LIMIT 0 %d", owner,
+                   after ? after : "", owner, (int)limit + 1));
     const size_t count = MIN(members->elements, limit);
     for (size_t i = 0; i < count; i++)
         record_ask(redis, request_printf(request, SESSION_KEY_PREFIX "%s", members->element[i]->str));
@@ -64,7 +65,8 @@ Status route_list_sessions(Request *request) {
         if (record.exists && !record.too_new)
             record_describe(&record, members->element[i]->str + id_offset, json_add_object(list, NULL));
     }
-    json_add_text(reply, "next", members->elements > limit ? members->element[limit - 1]->str + id_offset : NULL);
+    json_add_text(reply, "next",
+                  members->elements > limit ? members->element[limit - 1]->str + id_offset : NULL);
     return reply_json(request, MHD_HTTP_OK, reply);
 }
 

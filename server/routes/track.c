@@ -29,7 +29,8 @@ static void add_target(cJSON *list, const Sighting *sighting) {
     json_add_integer(target, "id", sighting->id);
     json_add_text(target, "status", sighting->lost ? "lost" : "tracking");
     json_add_fixed(target, "confidence", sighting->confidence, 3);
-    json_add_box(target, "window", sighting->window.x, sighting->window.y, sighting->window.width, sighting->window.height);
+    json_add_box(target, "window", sighting->window.x, sighting->window.y, sighting->window.width,
+                 sighting->window.height);
     cJSON *ellipse = json_add_object(target, "ellipse");
     json_add_fixed(ellipse, "cx", sighting->ellipse.cx, 2);
     json_add_fixed(ellipse, "cy", sighting->ellipse.cy, 2);
@@ -66,8 +67,8 @@ static Status parse_box(Request *request, const char *text, Image frame, Box *bo
     const double width = fmin(n[0] + n[2], frame.width) - x, height = fmin(n[1] + n[3], frame.height) - y;
     if (width < LEAST_VISIBLE_SIDE || height < LEAST_VISIBLE_SIDE)
         return REFUSE(request, STATUS_INVALID, "bad_parameter",
-                      "Too little of box=%.60s is visible in the %d x %d frame: it needs %d pixels each way.", text,
-                      frame.width, frame.height, LEAST_VISIBLE_SIDE);
+                      "Too little of box=%.60s is visible in the %d x %d frame: it needs %d pixels each way.",
+                      text, frame.width, frame.height, LEAST_VISIBLE_SIDE);
     *box = (Box){(float)x, (float)y, (float)width, (float)height};
     return STATUS_OK;
 }
@@ -79,15 +80,18 @@ static Status open_tracking(Turn *turn) {
     while (query_nth(request, "box", count))
         count++;
     if (count == 0)
-        return REFUSE(request, STATUS_INVALID, "missing_parameter", "A track session needs box=x,y,width,height.");
+        return REFUSE(request, STATUS_INVALID, "missing_parameter",
+                      "A track session needs box=x,y,width,height.");
     Picture picture;
     TRY(work_decode(request, turn->file, PIXELS_NATIVE, &picture));
     *tracking = (Tracking){{"", picture.image.width, picture.image.height, count},
-                           track_method_named(query_text(request, "method")), g_new0(Target, count)};
+                           track_method_named(query_text(request, "method")),
+                           g_new0(Target, count)};
     g_strlcpy(tracking->settings.method, tracking->method->name, sizeof tracking->settings.method);
     for (int i = 0; i < count; i++) {
         tracking->targets[i].sighting.id = i;
-        TRY(parse_box(request, query_nth(request, "box", i), picture.image, &tracking->targets[i].sighting.window));
+        TRY(parse_box(request, query_nth(request, "box", i), picture.image,
+                      &tracking->targets[i].sighting.window));
     }
     const size_t saved_bytes = (size_t)count * tracking->method->appearance_bytes;
     uint8_t *saved;
@@ -119,7 +123,8 @@ static Status restore_tracking(Turn *turn) {
     settings.method[sizeof settings.method - 1] = '\0';
     const TrackMethod *method = track_method_named(settings.method);
     const size_t count = (size_t)settings.count;
-    if (!method || count > MOST_TARGETS || sightings.size != count * sizeof(Sighting) || saved.size != count * method->appearance_bytes)
+    if (!method || count > MOST_TARGETS || sightings.size != count * sizeof(Sighting) ||
+        saved.size != count * method->appearance_bytes)
         return turn_damaged(turn);
     Tracking *tracking = turn->state;
     *tracking = (Tracking){settings, method, g_new0(Target, count)};

@@ -113,7 +113,8 @@ static void drop_expiring_before(double moment, const GpuDevice *device) {
     GSList *evicted = NULL;
     g_mutex_lock(&lock);
     for (DeviceKind kind = 0; kind < DEVICE_KINDS; kind++) {
-        for (GList *link = shelves[kind].resting.head, *next; link && (!device || device->kind == kind); link = next) {
+        for (GList *link = shelves[kind].resting.head, *next; link && (!device || device->kind == kind);
+             link = next) {
             next = link->next;
             if (((Entry *)link->data)->expiry < moment)
                 evicted = evict(link->data, evicted);

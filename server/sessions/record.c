@@ -53,8 +53,9 @@ static const char *index_member(const Turn *turn) {
 static void send_beginning(const Turn *turn, const Record *record) {
     redis_send(turn->redis, "UNLINK %s", turn->key);
     redis_send(turn->redis, "ZADD " SESSION_INDEX " 0 %s", index_member(turn));
-    redis_send(turn->redis, "HSET %s format %d kind %s kind_format %d ttl %d created %lld", turn->key, RECORD_FORMAT,
-               record->kind->name, record->kind->format, record->ttl, (long long)record->updated);
+    redis_send(turn->redis, "HSET %s format %d kind %s kind_format %d ttl %d created %lld", turn->key,
+               RECORD_FORMAT, record->kind->name, record->kind->format, record->ttl,
+               (long long)record->updated);
 }
 
 static void send_changes(const Turn *turn) {
@@ -75,8 +76,9 @@ Status record_commit(const Turn *turn, Record *record, Bytes reply, bool replace
         send_beginning(turn, record);
     send_changes(turn);
     /* hiredis ignores the arguments that a format does not use. */
-    redis_send(redis, reply.data ? "HSET %s stamp %lld frame %lld digest %lld updated %lld reply %b"
-                                 : "HSET %s stamp %lld frame %lld digest %lld updated %lld",
+    redis_send(redis,
+               reply.data ? "HSET %s stamp %lld frame %lld digest %lld updated %lld reply %b"
+                          : "HSET %s stamp %lld frame %lld digest %lld updated %lld",
                turn->key, (long long)record->stamp, (long long)record->frame, (long long)record->digest,
                (long long)record->updated, reply.data, reply.size);
     redis_send(redis, "EXPIRE %s %d", turn->key, record->ttl);
@@ -100,8 +102,8 @@ Status record_touch(const Turn *turn, const Record *record) {
 /* A script, because a full Redis refuses a transaction even if it only deletes. */
 Status record_delete(const Turn *turn) {
     return redis_call(turn->redis, NULL, "EVAL %s 3 %s " REDIS_PURGED_KEY " " SESSION_INDEX " %s",
-                      "redis.call('UNLINK', KEYS[1], KEYS[2]) return redis.call('ZREM', KEYS[3], ARGV[1])", turn->key,
-                      index_member(turn));
+                      "redis.call('UNLINK', KEYS[1], KEYS[2]) return redis.call('ZREM', KEYS[3], ARGV[1])",
+                      turn->key, index_member(turn));
 }
 
 void record_describe(const Record *record, const char *id, cJSON *json) {
@@ -121,18 +123,18 @@ Status record_count(Redis *redis, int64_t *count) {
 }
 
 Status record_sweep(Redis *redis) {
-    static const char script[] =
-        "local scan = redis.call('ZSCAN', KEYS[1], ARGV[2], 'COUNT', 500) "
-        "for i = 1, #scan[2], 2 do "
-        "  if redis.call('EXISTS', ARGV[1] .. scan[2][i]) == 0 then "
-        "    redis.call('ZREM', KEYS[1], scan[2][i]) "
-        "    redis.call('DEL', KEYS[2]) "
-        "  end "
-        "end "
-        "return scan[1]";
+    static const char script[] = "local scan = redis.call('ZSCAN', KEYS[1], ARGV[2], 'COUNT', 500) "
+                                 "for i = 1, #scan[2], 2 do "
+                                 "  if redis.call('EXISTS', ARGV[1] .. scan[2][i]) == 0 then "
+                                 "    redis.call('ZREM', KEYS[1], scan[2][i]) "
+                                 "    redis.call('DEL', KEYS[2]) "
+                                 "  end "
+                                 "end "
+                                 "return scan[1]";
     static _Atomic int64_t cursor;
     const redisReply *reply;
-    TRY(redis_call(redis, &reply, "EVAL %s 2 " SESSION_INDEX " " REDIS_PURGED_KEY " " SESSION_KEY_PREFIX " %lld", script,
+    TRY(redis_call(redis, &reply,
+                   "EVAL %s 2 " SESSION_INDEX " " REDIS_PURGED_KEY " " SESSION_KEY_PREFIX " %lld", script,
                    (long long)cursor));
     cursor = redis_integer(reply);
     return STATUS_OK;

@@ -1,6 +1,6 @@
-/* A session in Redis: the hash sightd:session:OWNER:ID, which expires by itself, and the member OWNER:ID of the
- * sorted set sightd:sessions, which is swept. The hash holds the fields of a Record, the last reply, and the kind's
- * own fields. */
+/* A session in Redis: the hash sightd:session:OWNER:ID, which expires by itself, and the member OWNER:ID of
+ * the sorted set sightd:sessions, which is swept. The hash holds the fields of a Record, the last reply, and
+ * the kind's own fields. */
 #pragma once
 
 #include "server/sessions/session.h"
@@ -13,10 +13,10 @@ enum { RECORD_FORMAT = 1 };
 
 typedef struct {
     bool exists;
-    bool too_new;            /* a later release wrote it, so nothing else here is known */
+    bool too_new; /* a later release wrote it, so nothing else here is known */
     const SessionKind *kind;
     int kind_format, ttl;
-    int64_t stamp; /* random, and new with each commit: cached state is current if it has the same */
+    int64_t stamp;         /* random, and new with each commit: cached state is current if it has the same */
     int64_t frame, digest; /* of the last frame */
     int64_t created, updated; /* milliseconds since 1970 */
 } Record;

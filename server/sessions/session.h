@@ -1,8 +1,8 @@
 /* Sessions: state that lives on a device between frames, with Redis as the record.
  *
- * A kind of session supplies the functions below, and this layer does the rest: ownership, order, frame numbers,
- * repeats, commits, eviction and moves between replicas. Each function sees one session alone, in a Turn, and may
- * run again on reloaded state if another replica commits first.
+ * A kind of session supplies the functions below, and this layer does the rest: ownership, order, frame
+ * numbers, repeats, commits, eviction and moves between replicas. Each function sees one session alone, in a
+ * Turn, and may run again on reloaded state if another replica commits first.
  *
  * A function that refuses a request (any status before STATUS_BUSY) must leave the state as it was. After any
  * other failure the state is closed, and restored from Redis for the next request.
@@ -57,8 +57,9 @@ struct SessionKind {
 /* An object with "id" and "frame", to add to and pass to reply_json. */
 cJSON *turn_reply(Turn *turn);
 
-/* Changes a stored field when the turn commits, with all others or not at all. The name is copied, but the bytes
- * must last until the action has returned and the turn has committed: use the request's memory or the state's. */
+/* Changes a stored field when the turn commits, with all others or not at all. The name is copied, but the
+ * bytes must last until the action has returned and the turn has committed: use the request's memory or the
+ * state's. */
 void turn_store(Turn *turn, const char *field, Bytes value);
 void turn_erase(Turn *turn, const char *field);
 
@@ -74,6 +75,6 @@ Status turn_check_size(Turn *turn, Image frame, int width, int height);
 /* The failure for stored fields that make no sense. */
 Status turn_damaged(Turn *turn);
 
-/* For a route under /v1/sessions/{id}: runs `action` on that session, and commits what it stored. `kind` may be
- * NULL for any. */
+/* For a route under /v1/sessions/{id}: runs `action` on that session, and commits what it stored. `kind` may
+ * be NULL for any. */
 Status session_visit(Request *request, const SessionKind *kind, SessionAction *action);

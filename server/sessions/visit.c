@@ -22,7 +22,8 @@ static Status attempt(Visit *visit, VisitBody *body, const void *context) {
 }
 
 Status visit_run(Request *request, VisitBody *body, const void *context) {
-    const char *key = request_printf(request, SESSION_KEY_PREFIX "%s:%s", key_owner(request->key), request_path(request, "id"));
+    const char *key = request_printf(request, SESSION_KEY_PREFIX "%s:%s", key_owner(request->key),
+                                     request_path(request, "id"));
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(FieldChange));
     Visit visit = {{.request = request, .key = key, .changes = changes}, .resident = cache_enter(key)};
     Status status = redis_borrow(STORE_SESSIONS, &request->pool, &visit.turn.redis);
@@ -88,11 +89,13 @@ static Status run_errand(Visit *visit, const void *context) {
     const Errand *errand = context;
     TRY(visit_require(visit));
     if (errand->kind && errand->kind != visit->record.kind)
-        return REFUSE(visit->turn.request, STATUS_CONFLICT, "wrong_kind", "This route is for %s sessions, and this is a %s session.",
-                      errand->kind->name, visit->record.kind->name);
+        return REFUSE(visit->turn.request, STATUS_CONFLICT, "wrong_kind",
+                      "This route is for %s sessions, and this is a %s session.", errand->kind->name,
+                      visit->record.kind->name);
     TRY(visit_load(visit));
     TRY(errand->action(&visit->turn));
-    return visit->turn.changes->len > 0 ? visit_commit(visit, (Bytes){0}, false) : record_touch(&visit->turn, &visit->record);
+    return visit->turn.changes->len > 0 ? visit_commit(visit, (Bytes){0}, false)
+                                        : record_touch(&visit->turn, &visit->record);
 }
 
 Status session_visit(Request *request, const SessionKind *kind, SessionAction *action) {

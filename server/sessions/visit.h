@@ -12,8 +12,8 @@ typedef struct {
 
 typedef Status VisitBody(Visit *visit, const void *context);
 
-/* Waits in line for the session that the path names, reads its record, which may not exist, and calls `body`. It
- * does so again if another replica changed the session meanwhile. */
+/* Waits in line for the session that the path names, reads its record, which may not exist, and calls `body`.
+ * It does so again if another replica changed the session meanwhile. */
 Status visit_run(Request *request, VisitBody *body, const void *context);
 
 /* Refuses a session that does not exist. */

@@ -11,10 +11,10 @@
 enum { REDIS_PORT = 6379, SENTINEL_PORT = 26379, CONNECT_SECONDS = 2, REPLY_SECONDS = 10 };
 
 struct RedisAddress {
-    GUri *uri;          /* with only the last of several hosts */
-    GStrv sentinels;    /* HOST[:PORT] each; NULL for a direct address */
+    GUri *uri;       /* with only the last of several hosts */
+    GStrv sentinels; /* HOST[:PORT] each; NULL for a direct address */
     GHashTable *query;
-    GStrv path;         /* split at slashes */
+    GStrv path; /* split at slashes */
     const char *database;
     void *tls;
 };
@@ -25,10 +25,11 @@ static Status prepare_tls(RedisAddress *address, Problem *problem) {
 #ifdef HAVE_REDIS_TLS
     redisInitOpenSSL();
     redisSSLContextError error = REDIS_SSL_CTX_NONE;
-    address->tls = redisCreateSSLContext(config.redis_ca, config.redis_ca ? NULL : "/etc/ssl/certs", NULL, NULL,
-                                         g_uri_get_host(address->uri), &error);
+    address->tls = redisCreateSSLContext(config.redis_ca, config.redis_ca ? NULL : "/etc/ssl/certs", NULL,
+                                         NULL, g_uri_get_host(address->uri), &error);
     return address->tls ? STATUS_OK
-                        : FAIL(problem, STATUS_INVALID, "bad_option", "TLS for Redis: %s.", redisSSLContextGetError(error));
+                        : FAIL(problem, STATUS_INVALID, "bad_option", "TLS for Redis: %s.",
+                               redisSSLContextGetError(error));
 #else
     return FAIL_URL(problem, "asks for TLS, which needs a build with hiredis 1.0 or later");
 #endif
@@ -46,15 +47,19 @@ static char *take_sentinels(const char *url, RedisAddress *address) {
 Status address_parse(const char *url, RedisAddress **result, Problem *problem) {
     static const char *const schemes[] = {"redis", "rediss", "unix", "redis+sentinel", NULL};
     RedisAddress *address = *result = g_new0(RedisAddress, 1);
-    g_autofree char *single = g_str_has_prefix(url, "redis+sentinel://") ? take_sentinels(url, address) : g_strdup(url);
-    GUri *uri = address->uri = g_uri_parse(single, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED_QUERY, NULL);
+    g_autofree char *single =
+        g_str_has_prefix(url, "redis+sentinel://") ? take_sentinels(url, address) : g_strdup(url);
+    GUri *uri = address->uri =
+        g_uri_parse(single, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED_QUERY, NULL);
     if (!uri || !g_strv_contains(schemes, g_uri_get_scheme(uri)) || !g_uri_get_host(uri))
-        return FAIL_URL(problem, "is not like redis://:PASSWORD@HOST:6379/0, with special characters percent-encoded");
+        return FAIL_URL(problem,
+                        "is not like redis://:PASSWORD@HOST:6379/0, with special characters percent-encoded");
     const char *query = g_uri_get_query(uri), *path = g_uri_get_path(uri);
     address->query = g_uri_parse_params(query ? query : "", -1, "&", G_URI_PARAMS_NONE, NULL);
     address->path = g_strsplit(path + (path[0] == '/'), "/", -1);
     if (!address->query || (address->sentinels && !address->path[0]))
-        return FAIL_URL(problem, address->query ? "names no Sentinel master" : "has a query that is not NAME=VALUE");
+        return FAIL_URL(problem,
+                        address->query ? "names no Sentinel master" : "has a query that is not NAME=VALUE");
     address->database = g_hash_table_lookup(address->query, "db");
     if (!address->database && !g_str_equal(g_uri_get_scheme(uri), "unix"))
         address->database = address->path[address->sentinels ? 1 : 0];
@@ -65,17 +70,18 @@ static Status check_connected(redisContext *context, Problem *problem) {
     if (!context)
         return FAIL_NO_MEMORY(problem);
     if (context->err || redisSetTimeout(context, (struct timeval){REPLY_SECONDS}) != REDIS_OK)
-        return FAIL(problem, STATUS_UNAVAILABLE, "store_unavailable", "Redis is not reachable: %s. Retry shortly.",
-                    context->errstr);
+        return FAIL(problem, STATUS_UNAVAILABLE, "store_unavailable",
+                    "Redis is not reachable: %s. Retry shortly.", context->errstr);
     fcntl(context->fd, F_SETFD, FD_CLOEXEC);
     return STATUS_OK;
 }
 
 /* Takes the reply over. */
 static Status check_accepted(redisContext *context, redisReply *reply, Problem *problem) {
-    const Status status = reply && reply->type == REDIS_REPLY_ERROR
-                              ? FAIL(problem, STATUS_UNAVAILABLE, "store_refused", "Redis refused: %.200s", reply->str)
-                              : check_connected(context, problem);
+    const Status status =
+        reply && reply->type == REDIS_REPLY_ERROR
+            ? FAIL(problem, STATUS_UNAVAILABLE, "store_refused", "Redis refused: %.200s", reply->str)
+            : check_connected(context, problem);
     freeReplyObject(reply);
     return status;
 }
@@ -100,7 +106,8 @@ static redisContext *connect_by_sentinel(const RedisAddress *address, const char
             freeReplyObject(redisCommand(sentinel, "AUTH %s", password));
         redisReply *reply = redisCommand(sentinel, "SENTINEL get-master-addr-by-name %s", address->path[0]);
         if (reply && reply->type == REDIS_REPLY_ARRAY && reply->elements == 2)
-            master = connect_tcp(reply->element[0]->str, (int)g_ascii_strtoll(reply->element[1]->str, NULL, 10));
+            master =
+                connect_tcp(reply->element[0]->str, (int)g_ascii_strtoll(reply->element[1]->str, NULL, 10));
         freeReplyObject(reply);
     }
     redisFree(sentinel);
@@ -112,11 +119,13 @@ static Status open_connection(const RedisAddress *address, redisContext **contex
     if (g_str_equal(g_uri_get_scheme(uri), "unix"))
         *context = redisConnectUnixWithTimeout(g_uri_get_path(uri), (struct timeval){CONNECT_SECONDS});
     else if (!address->sentinels)
-        *context = connect_tcp(g_uri_get_host(uri), g_uri_get_port(uri) > 0 ? g_uri_get_port(uri) : REDIS_PORT);
+        *context =
+            connect_tcp(g_uri_get_host(uri), g_uri_get_port(uri) > 0 ? g_uri_get_port(uri) : REDIS_PORT);
     for (char **sentinel = address->sentinels; sentinel && *sentinel && !*context; sentinel++)
         *context = connect_by_sentinel(address, *sentinel);
     if (address->sentinels && !*context)
-        return FAIL(problem, STATUS_UNAVAILABLE, "store_unavailable", "No sentinel names the Redis master. Retry shortly.");
+        return FAIL(problem, STATUS_UNAVAILABLE, "store_unavailable",
+                    "No sentinel names the Redis master. Retry shortly.");
     TRY(check_connected(*context, problem));
 #ifdef HAVE_REDIS_TLS
     if (address->tls && redisInitiateSSLWithContext(*context, address->tls) != REDIS_OK)

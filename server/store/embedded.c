@@ -18,14 +18,16 @@ enum { PRIVATE_FOLDER = 0700, INHERITED_LOCK = 3, PREDECESSOR_SECONDS = 30 };
 struct Embedded {
     Store store;
     char *folder, *url;
-    int folder_fd; /* locked, also by the process: the lock outlives a killed server until its Redis has ended */
+    int folder_fd; /* locked, also by the process: the lock outlives a killed server until its Redis has ended
+                    */
     GPid process;  /* 0 if none is running */
 };
 
 static Status lock_folder(const char *path, int patience_seconds, int *fd, Problem *problem) {
-    if (g_mkdir_with_parents(path, PRIVATE_FOLDER) != 0 || (*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-        return FAIL(problem, STATUS_UNAVAILABLE, "bad_data_dir", "Cannot use the data folder %s: %s. See --data-dir.", path,
-                    g_strerror(errno));
+    if (g_mkdir_with_parents(path, PRIVATE_FOLDER) != 0 ||
+        (*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return FAIL(problem, STATUS_UNAVAILABLE, "bad_data_dir",
+                    "Cannot use the data folder %s: %s. See --data-dir.", path, g_strerror(errno));
     for (const double deadline = clock_seconds() + patience_seconds; flock(*fd, LOCK_EX | LOCK_NB) != 0;) {
         if (clock_seconds() >= deadline)
             return FAIL(problem, STATUS_UNAVAILABLE, "data_dir_locked",
@@ -44,12 +46,13 @@ static void prepare_child(void *parent) {
         _exit(1);
 }
 
-/* Galleries are on disk before a write is answered. Sessions can write 100 MB a second, so they are handed to the
- * kernel before it is answered, which survives any crash but the machine's. */
+/* Galleries are on disk before a write is answered. Sessions can write 100 MB a second, so they are handed to
+ * the kernel before it is answered, which survives any crash but the machine's. */
 static Status spawn(Embedded *embedded, Problem *problem) {
     const bool sessions = embedded->store == STORE_SESSIONS;
     g_autofree char *command = g_strdup_printf(
-        "redis-server --port 0 --unixsocket redis.sock --unixsocketperm 700 --tcp-backlog 4096 --logfile redis.log "
+        "redis-server --port 0 --unixsocket redis.sock --unixsocketperm 700 --tcp-backlog 4096 --logfile "
+        "redis.log "
         "--loglevel warning --save '' --appendonly yes --rdbcompression no --appendfsync %s --maxmemory %dmb "
         "--auto-aof-rewrite-min-size %s",
         sessions ? "no" : "always", sessions ? config.session_store_mb : 0, sessions ? "512mb" : "64mb");
@@ -58,11 +61,12 @@ static Status spawn(Embedded *embedded, Problem *problem) {
     pid_t parent = getpid();
     const GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL;
     if (g_shell_parse_argv(command, NULL, &arguments, &error) &&
-        g_spawn_async_with_pipes_and_fds(embedded->folder, (const char *const *)arguments, NULL, flags, prepare_child,
-                                         &parent, -1, -1, -1, &embedded->folder_fd, &(int){INHERITED_LOCK}, 1,
-                                         &embedded->process, NULL, NULL, NULL, &error))
+        g_spawn_async_with_pipes_and_fds(
+            embedded->folder, (const char *const *)arguments, NULL, flags, prepare_child, &parent, -1, -1, -1,
+            &embedded->folder_fd, &(int){INHERITED_LOCK}, 1, &embedded->process, NULL, NULL, NULL, &error))
         return STATUS_OK;
-    return FAIL(problem, STATUS_UNAVAILABLE, "no_redis", "%s. Install redis-server, or give --redis URL.", error->message);
+    return FAIL(problem, STATUS_UNAVAILABLE, "no_redis", "%s. Install redis-server, or give --redis URL.",
+                error->message);
 }
 
 Status embedded_start(Store store, Embedded **result, Problem *problem) {
@@ -71,7 +75,8 @@ Status embedded_start(Store store, Embedded **result, Problem *problem) {
         TRY(lock_folder(config.data_dir, 0, &data_dir_fd, problem));
     Embedded *embedded = *result = g_new0(Embedded, 1);
     embedded->store = store;
-    embedded->folder = g_build_filename(config.data_dir, store == STORE_SESSIONS ? "sessions" : "galleries", NULL);
+    embedded->folder =
+        g_build_filename(config.data_dir, store == STORE_SESSIONS ? "sessions" : "galleries", NULL);
     TRY(lock_folder(embedded->folder, PREDECESSOR_SECONDS, &embedded->folder_fd, problem));
     fchmod(embedded->folder_fd, PRIVATE_FOLDER);
     /* A socket's path has only 108 bytes, and the folder's may be longer. */
@@ -87,8 +92,8 @@ Status embedded_check(Embedded *embedded, Problem *problem) {
     if (embedded->process && waitpid(embedded->process, NULL, WNOHANG) == 0)
         return STATUS_OK;
     embedded->process = 0;
-    return FAIL(problem, STATUS_UNAVAILABLE, "redis_ended", "The embedded Redis ended. Its log is %s/redis.log.",
-                embedded->folder);
+    return FAIL(problem, STATUS_UNAVAILABLE, "redis_ended",
+                "The embedded Redis ended. Its log is %s/redis.log.", embedded->folder);
 }
 
 void embedded_supervise(Embedded *embedded) {

@@ -1,5 +1,5 @@
-/* An erasure deletes REDIS_PURGED_KEY. The key is "started" while a rewrite that began after the last erasure runs,
- * and "done" once it has succeeded, so that a crash at any point leads to another rewrite. */
+/* An erasure deletes REDIS_PURGED_KEY. The key is "started" while a rewrite that began after the last erasure
+ * runs, and "done" once it has succeeded, so that a crash at any point leads to another rewrite. */
 #include "server/store/purge.h"
 
 #include <glib.h>
@@ -23,7 +23,8 @@ static char *run_id_of(const char *info) {
 
 static Status finish(Redis *redis, Purge *purge, const char *info) {
     g_autofree char *run_id = g_steal_pointer(&purge->run_id);
-    purge->next = purge->started + MAX(LEAST_PAUSE_SECONDS, PAUSE_OVER_DURATION * (clock_seconds() - purge->started - 1));
+    purge->next = purge->started +
+                  MAX(LEAST_PAUSE_SECONDS, PAUSE_OVER_DURATION * (clock_seconds() - purge->started - 1));
     if (!strstr(info, run_id) || !strstr(info, "aof_last_bgrewrite_status:ok"))
         return STATUS_OK;
     return redis_call(redis, NULL, "SET " REDIS_PURGED_KEY " done XX");

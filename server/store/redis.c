@@ -111,8 +111,8 @@ static Status fail(Redis *redis, const char *error) {
     if (g_str_has_prefix(error, "OOM"))
         return FAIL(redis->pool->problem, STATUS_UNAVAILABLE, "store_full",
                     "Redis is full. Delete sessions or models, or give it more memory.");
-    return FAIL(redis->pool->problem, STATUS_UNAVAILABLE, "store_unavailable", "Redis failed: %.200s. Retry shortly.",
-                error);
+    return FAIL(redis->pool->problem, STATUS_UNAVAILABLE, "store_unavailable",
+                "Redis failed: %.200s. Retry shortly.", error);
 }
 
 /* The caller frees the reply. */

@@ -8,9 +8,9 @@
  *     redis_send(redis, "HSET %s face %b", key, bytes, size);
  *     TRY(redis_commit(redis, NULL));
  *
- * Formats are hiredis's, where each %s or %b is part of one argument whatever it holds. Replies last as long as
- * the pool. Any error reply is a failure, reported in the pool's problem. For Lua, send EVAL with the script as
- * an argument, and keep blobs out of it.
+ * Formats are hiredis's, where each %s or %b is part of one argument whatever it holds. Replies last as long
+ * as the pool. Any error reply is a failure, reported in the pool's problem. For Lua, send EVAL with the
+ * script as an argument, and keep blobs out of it.
  */
 #pragma once
 
@@ -39,8 +39,8 @@ Status redis_flush(Redis *redis, const redisReply **last);
 /* redis_send, then redis_flush. */
 Status redis_call(Redis *redis, const redisReply **reply, const char *format, ...);
 
-/* A transaction. The commit gives the array of its replies; it changes nothing, and fails with STATUS_CONFLICT
- * and the code "write_conflict", if a watched key has changed. */
+/* A transaction. The commit gives the array of its replies; it changes nothing, and fails with
+ * STATUS_CONFLICT and the code "write_conflict", if a watched key has changed. */
 void redis_watch(Redis *redis, const char *key);
 void redis_begin(Redis *redis);
 Status redis_commit(Redis *redis, const redisReply **replies);

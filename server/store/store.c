@@ -38,7 +38,8 @@ static Status await_store(Store store, Problem *problem) {
             return STATUS_OK;
         if (embedded[store])
             TRY(embedded_check(embedded[store], problem));
-        else if (clock_seconds() > deadline || g_str_equal(problem->code, "store_refused") || strstr(problem->detail, "NOAUTH"))
+        else if (clock_seconds() > deadline || g_str_equal(problem->code, "store_refused") ||
+                 strstr(problem->detail, "NOAUTH"))
             return status;
         if (!lifecycle_wait(0))
             return status;
@@ -68,7 +69,8 @@ Status store_start(Problem *problem) {
     for (Store store = 0; store < STORE_COUNT; store++) {
         if (!urls[store])
             TRY(embedded_start(store, &embedded[store], problem));
-        TRY(address_parse(urls[store] ? urls[store] : embedded_url(embedded[store]), &addresses[store], problem));
+        TRY(address_parse(urls[store] ? urls[store] : embedded_url(embedded[store]), &addresses[store],
+                          problem));
     }
     for (Store store = 0; store < STORE_COUNT; store++)
         TRY(await_store(store, problem));

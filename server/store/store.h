@@ -4,7 +4,8 @@
 #include "server/store/address.h"
 #include "server/store/redis.h"
 
-/* These three belong to the main thread, whose death is what stops an embedded Redis if the server is killed. */
+/* These three belong to the main thread, whose death is what stops an embedded Redis if the server is killed.
+ */
 Status store_start(Problem *problem);
 void store_tick(void);
 void store_stop(void);

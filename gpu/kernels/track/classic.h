@@ -1,7 +1,8 @@
 /* Bradski's mean shift on a hue back-projection, in OpenCV's arithmetic.
  *
- * No back-projection is stored. Moments are whole numbers, so when the window moves they are updated exactly, by
- * adding the pixels that enter and subtracting those that leave. A frame costs little more than one window. */
+ * No back-projection is stored. Moments are whole numbers, so when the window moves they are updated exactly,
+ * by adding the pixels that enter and subtracting those that leave. A frame costs little more than one
+ * window. */
 #pragma once
 
 #include "gpu/kernels/block.h"
@@ -42,7 +43,9 @@ KERNEL_FN int scale_by_quotient(int x, float numerator, int divisor) {
 
 KERNEL_FN int hue_of(int red, int green, int blue) {
     const int value = max_i(red, max_i(green, blue)), range = value - min_i(red, min_i(green, blue));
-    const int sixths = value == red ? green - blue : value == green ? blue - red + 2 * range : red - green + 4 * range;
+    const int sixths = value == red     ? green - blue
+                       : value == green ? blue - red + 2 * range
+                                        : red - green + 4 * range;
     const int hue = scale_by_quotient(sixths, 122880, range);
     return hue < 0 ? hue + HUE_BINS : hue;
 }
@@ -97,7 +100,8 @@ KERNEL_FN void add_moments(Moments *share, Image frame, const int *weights, Rect
         int64_t first = 0, second = 0;
         SIMD_LOOP(reduction(+ : mass, first, second))
         FOR_COLUMNS(column, area.width) {
-            const int weight = weights[hue_of(pixels[3 * column], pixels[3 * column + 1], pixels[3 * column + 2])];
+            const int weight =
+                weights[hue_of(pixels[3 * column], pixels[3 * column + 1], pixels[3 * column + 2])];
             const int x = area.x + column;
             mass += weight;
             first += weight * x;
@@ -118,7 +122,8 @@ KERNEL_FN Rect strip_outside(Rect a, Rect b, int side) {
     if (inner.width == 0)
         inner = a, inner.height = 0;
     const int right = inner.x + inner.width, bottom = inner.y + inner.height;
-    const Rect above = {a.x, a.y, a.width, inner.y - a.y}, below = {a.x, bottom, a.width, a.y + a.height - bottom};
+    const Rect above = {a.x, a.y, a.width, inner.y - a.y},
+               below = {a.x, bottom, a.width, a.y + a.height - bottom};
     const Rect before = {a.x, inner.y, inner.x - a.x, inner.height};
     const Rect after = {right, inner.y, a.x + a.width - right, inner.height};
     return side == 0 ? above : side == 1 ? below : side == 2 ? before : after;
@@ -126,7 +131,8 @@ KERNEL_FN Rect strip_outside(Rect a, Rect b, int side) {
 
 KERNEL_FN void move_moments(Moments *share, Image frame, const int *weights, Rect from, Rect to) {
     for (int i = 0; i < 8; i++)
-        add_moments(share, frame, weights, i < 4 ? strip_outside(to, from, i) : strip_outside(from, to, i - 4), i < 4 ? 1 : -1);
+        add_moments(share, frame, weights,
+                    i < 4 ? strip_outside(to, from, i) : strip_outside(from, to, i - 4), i < 4 ? 1 : -1);
 }
 
 /* Where one side of the window starts once it is centred on the mass. */
