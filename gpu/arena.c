@@ -43,10 +43,12 @@ void *arena_alloc(Arena *arena, size_t bytes) {
     return memory;
 }
 
-static size_t free_chunks(Arena *arena) {
+/* Frees the chunks that are newer than `kept`, and returns their size. */
+static size_t free_chunks(Arena *arena, const ArenaChunk *kept) {
     size_t total = 0;
-    for (ArenaChunk *chunk = arena->chunks, *next; chunk; chunk = next) {
-        next = chunk->next;
+    while (arena->chunks != kept) {
+        ArenaChunk *chunk = arena->chunks;
+        arena->chunks = chunk->next;
         total += chunk->buffer.bytes;
         if (arena->on_host)
             arena->device->backend->host_free(chunk->buffer.data);
@@ -54,17 +56,28 @@ static size_t free_chunks(Arena *arena) {
             gpu_free(&chunk->buffer);
         free(chunk);
     }
-    arena->chunks = NULL;
     return total;
+}
+
+void arena_rewind(Arena *arena, const ArenaChunk *chunk, size_t used) {
+    const bool one_newer = arena->chunks != chunk && arena->chunks->next == chunk;
+    if (one_newer && !arena->exact) {
+        arena->used = 0;
+        return;
+    }
+    const size_t freed = free_chunks(arena, chunk);
+    arena->used = used;
+    if (freed > 0 && !arena->exact)
+        (void)add_chunk(arena, freed);
 }
 
 void arena_reset(Arena *arena) {
     arena->used = 0;
     if (arena->chunks && (arena->chunks->next || arena->exact))
-        arena->next_bytes = free_chunks(arena);
+        arena->next_bytes = free_chunks(arena, NULL);
 }
 
 void arena_release(Arena *arena) {
-    free_chunks(arena);
+    free_chunks(arena, NULL);
     arena->next_bytes = 0;
 }

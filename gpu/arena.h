@@ -17,6 +17,9 @@ typedef struct {
 /* Returns NULL when memory is short. */
 void *arena_alloc(Arena *arena, size_t bytes);
 
+/* Takes back what was handed out since `chunk` was the newest and had `used` bytes in use. */
+void arena_rewind(Arena *arena, const struct ArenaChunk *chunk, size_t used);
+
 void arena_reset(Arena *arena);
 
 /* Resets, and frees the memory too. */

@@ -120,6 +120,14 @@ void *gpu_scratch(GpuStream *stream, size_t bytes) {
     return take_scratch(stream, &stream->scratch, bytes);
 }
 
+ScratchMark gpu_scratch_mark(const GpuStream *stream) {
+    return (ScratchMark){stream->scratch.chunks, stream->scratch.used};
+}
+
+void gpu_scratch_rewind(GpuStream *stream, ScratchMark mark) {
+    arena_rewind(&stream->scratch, mark.chunk, mark.used);
+}
+
 void *gpu_host_scratch(GpuStream *stream, size_t bytes) {
     return take_scratch(stream, &stream->host_scratch, bytes);
 }

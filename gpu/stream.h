@@ -58,7 +58,17 @@ static inline Image gpu_scratch_image(GpuStream *stream, int width, int height, 
     return image;
 }
 
-/* The same in host memory, for a model's own bookkeeping. Check this one for NULL. */
+/* For a job of many rounds: after a gpu_wait, rewinding takes back the device scratch (large inputs too) that
+ * was handed out since the mark. */
+typedef struct {
+    const struct ArenaChunk *chunk;
+    size_t used;
+} ScratchMark;
+
+ScratchMark gpu_scratch_mark(const GpuStream *stream);
+void gpu_scratch_rewind(GpuStream *stream, ScratchMark mark);
+
+/* Scratch in host memory, for a model's own bookkeeping. Check this one for NULL. */
 void *gpu_host_scratch(GpuStream *stream, size_t bytes);
 
 /* Uninitialised device memory, until gpu_free. */

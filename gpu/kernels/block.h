@@ -106,6 +106,10 @@ KERNEL_FN uint64_t rank_key(float cost, int index) {
     return (uint64_t)ordered << 32 | (uint32_t)index;
 }
 
+KERNEL_FN uint64_t lesser_key(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
 KERNEL_FN int rank_key_index(uint64_t key) {
     return (int)(uint32_t)key;
 }

@@ -28,6 +28,10 @@ KERNEL_FN Lanes lanes_abs(Lanes lanes) {
     return fabsf(lanes);
 }
 
+KERNEL_FN Lanes lanes_unless_nan(Lanes test, Lanes lanes) {
+    return isnan(test) ? 0 : lanes;
+}
+
 KERNEL_FN float lanes_sum(Lanes lanes) {
     const unsigned team = 0xffU << (threadIdx.x & 24);
     for (int distance = TEAM_LANES / 2; distance > 0; distance /= 2)
@@ -57,6 +61,11 @@ KERNEL_FN Lanes lanes_load(const float *first) {
 
 KERNEL_FN Lanes lanes_abs(Lanes lanes) {
     return (Lanes)((LaneBits)lanes & INT32_MAX);
+}
+
+/* `lanes`, with zero in each lane where `test` is NaN. */
+KERNEL_FN Lanes lanes_unless_nan(Lanes test, Lanes lanes) {
+    return (Lanes)((LaneBits)lanes & (test == test)); // NOLINT(misc-redundant-expression)
 }
 
 /* Adds in the order of the GPU's butterfly, so that the back ends agree bit for bit. */
