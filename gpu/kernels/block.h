@@ -13,7 +13,7 @@
 
 #define FOR_THREADS(i, count) for (int i = threadIdx.x; i < (count); i += blockDim.x)
 #define FOR_ROWS(y, height) for (int y = threadIdx.x / 32; y < (height); y += blockDim.x / 32)
-#define FOR_COLUMNS(x, width) for (int x = threadIdx.x % 32; x < (width); x += 32)
+#define FOR_COLUMNS(i, width) for (int i = threadIdx.x % 32; i < (width); i += 32)
 
 KERNEL_FN bool block_leader(void) {
     return threadIdx.x == 0;
