@@ -71,6 +71,7 @@ paths:
                   version: {type: string}
                   device: {type: string, enum: [cpu, cuda]}
                   device_name: {type: string}
+                  jpeg_decoder: {type: string}
                   features: {type: array, items: {type: string}}
                   limits: {type: object, additionalProperties: {type: integer}}
 components:

@@ -2,11 +2,11 @@
  * Models do not call this table: they use stream.h, which records their work and hands it over here. */
 #pragma once
 
-#include "gpu/kernel.h"
+#include "gpu/image.h"
 #include "gpu/linalg.h"
 #include "gpu/status.h"
 
-enum { GPU_BACKEND_VERSION = 1, GPU_ALIGNMENT = 256 };
+enum { GPU_BACKEND_VERSION = 1, GPU_ALIGNMENT = 256, MOST_JPEGS_AT_ONCE = 256 };
 
 typedef struct BackendStream BackendStream;
 
@@ -25,8 +25,15 @@ typedef struct {
 } GpuTransfer;
 
 typedef struct {
+    const uint8_t *file;
+    size_t bytes;
+    Image target; /* 8-bit grey or RGB, of the file's size */
+} GpuJpeg;
+
+typedef struct {
     char name[256];
     size_t memory_bytes;
+    const char *jpeg_decoder; /* its name; NULL if the device has none */
 } GpuDescription;
 
 typedef struct {
@@ -52,6 +59,10 @@ typedef struct {
     void (*eigen)(BackendStream *stream, const GpuEigen *eigen);
     void (*fft)(BackendStream *stream, const GpuFft *fft);
     Status (*wait)(BackendStream *stream, Problem *problem);
+
+    /* Only with a jpeg_decoder. The targets have one number of channels. Returns false, and leaves the stream
+     * sound, if any file is not to its liking. */
+    bool (*decode_jpegs)(BackendStream *stream, const GpuJpeg *jpegs, int count);
 
     /* stop_timer waits, and returns the seconds that the device spent since start_timer. */
     void (*start_timer)(BackendStream *stream);

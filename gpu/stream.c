@@ -158,6 +158,10 @@ const void *gpu_input(GpuStream *stream, const void *host, size_t bytes) {
     return target;
 }
 
+bool gpu_decode_jpegs(GpuStream *stream, const GpuJpeg *jpegs, int count) {
+    return stream->problem.status != STATUS_OK || stream->backend->decode_jpegs(stream->handle, jpegs, count);
+}
+
 void *gpu_output(GpuStream *stream, void *host, size_t bytes) {
     if (stream->backend->is_host)
         return host;

@@ -50,12 +50,14 @@ static Status open_cuda(GpuKernel *kernels, GpuDescription *description, Problem
                     cudaGetErrorString(result));
     snprintf(description->name, sizeof description->name, "%s", properties.name);
     description->memory_bytes = properties.totalGlobalMem;
+    description->jpeg_decoder = cuda_open_jpeg();
     return cuda_bind_kernels(kernels, problem);
 }
 
 static void close_stream(BackendStream *stream) {
     cuda_free_graphs(stream);
     cuda_free_fft_plans(stream);
+    cuda_free_jpeg_decoder(stream);
     cuda_close_linalg(stream);
     if (stream->timer_start)
         cudaEventDestroy(stream->timer_start);
@@ -149,6 +151,7 @@ __attribute__((visibility("default"))) const GpuBackend sightd_backend = {
     .gemm = cuda_gemm,
     .eigen = cuda_eigen,
     .fft = cuda_fft,
+    .decode_jpegs = cuda_decode_jpegs,
     .wait = wait_for_stream,
     .start_timer = start_timer,
     .stop_timer = stop_timer,

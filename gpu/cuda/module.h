@@ -16,6 +16,7 @@ struct BackendStream {
     int *solver_result; /* pinned, so that the device writes it and `wait` reads it */
     struct GraphCache *graphs;
     struct FftPlans *fft_plans;
+    struct JpegDecoder *jpeg;
 };
 
 /* Records the stream's first failure. Each returns whether the call succeeded. */
@@ -39,3 +40,8 @@ void cuda_eigen(BackendStream *stream, const GpuEigen *eigen);
 
 void cuda_fft(BackendStream *stream, const GpuFft *fft);
 void cuda_free_fft_plans(BackendStream *stream);
+
+/* Returns the decoder's name, or NULL if there is none. */
+const char *cuda_open_jpeg(void);
+bool cuda_decode_jpegs(BackendStream *stream, const GpuJpeg *jpegs, int count);
+void cuda_free_jpeg_decoder(BackendStream *stream);

@@ -2,7 +2,8 @@
 
 empty :=
 CUDA_OBJECTS := $(BUILD)/cuda/$(subst $(empty) ,-,$(CUDA_ARCHS))
-CUDA_INCLUDES := -isystem $(CUDA_HOME)/include
+# nvJPEG is used if its header is in the toolkit, or in the folder NVJPEG_INCLUDE.
+CUDA_INCLUDES := -isystem $(CUDA_HOME)/include $(addprefix -isystem ,$(NVJPEG_INCLUDE))
 CUDA_LIBRARIES += -lcublas -lcusolver -lcufft
 # Machine code for each target, and PTX of the newest for cards that are newer still.
 CUDA_TARGETS := $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \

@@ -4,6 +4,7 @@
 #include "gpu/cpu/threads.h"
 #include "server/base/config.h"
 #include "server/base/metrics.h"
+#include "server/queue/load.h"
 #include "server/queue/queue.h"
 
 static Status decode(Request *request, Bytes file, PixelNeed need, bool on_device, Picture *picture) {
@@ -17,7 +18,7 @@ static Status decode(Request *request, Bytes file, PixelNeed need, bool on_devic
 }
 
 Status work_decode(Request *request, Bytes file, PixelNeed need, Picture *picture) {
-    return decode(request, file, need, false, picture);
+    return decode(request, file, need, request->device->description.jpeg_decoder != NULL, picture);
 }
 
 Status work_decode_on_host(Request *request, Bytes file, PixelNeed need, Picture *picture) {
@@ -43,9 +44,24 @@ Status work_decode_pair(Request *request, PixelNeed need, Picture pictures[2]) {
     return STATUS_OK;
 }
 
+/* The host either reads what the device would not, or says what is wrong with it. */
+static Status decode_again(Request *request, const Picture **pictures, int count) {
+    Picture *decoded = request_keep(request, g_memdup2(*pictures, (size_t)count * sizeof *decoded));
+    for (Picture *picture = decoded; picture < decoded + count; picture++)
+        if (!picture->image.data)
+            TRY(work_decode_on_host(request, picture->jpeg,
+                                    picture->image.channels == 1 ? PIXELS_GREY : PIXELS_NATIVE, picture));
+    *pictures = decoded;
+    return STATUS_OK;
+}
+
 Status work_run(Request *request, Job *job, const Picture *pictures, int count) {
     job->image_count = count;
-    const Status status = queue_run(request->device, job, pictures, request->socket);
+    Status status = queue_run(request->device, job, pictures, request->socket);
+    if (load_declined(job)) {
+        TRY(decode_again(request, &pictures, count));
+        status = queue_run(request->device, job, pictures, request->socket);
+    }
     if (status != STATUS_OK)
         request->problem = job->problem;
     return status;

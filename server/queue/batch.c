@@ -2,23 +2,13 @@
 
 #include "server/base/lifecycle.h"
 #include "server/base/metrics.h"
-
-static void load_pictures(GpuStream *stream, Job *job, const Picture *pictures) {
-    job->images = gpu_host_scratch(stream, (size_t)job->image_count * sizeof(Image));
-    for (int i = 0; job->images && i < job->image_count; i++) {
-        job->images[i] = pictures[i].image;
-        job->images[i].data =
-            (void *)gpu_input(stream, pictures[i].image.data, image_bytes(pictures[i].image));
-    }
-}
+#include "server/queue/load.h"
 
 /* Returns the stream's status, which every job that has no problem of its own shares. */
 static Status run_jobs(GpuStream *stream, Job **jobs, const Picture **pictures, int count) {
-    for (int i = 0; i < count; i++) {
-        jobs[i]->problem.status = STATUS_OK;
-        load_pictures(stream, jobs[i], pictures[i]);
-    }
-    if (gpu_problem(stream)->status != STATUS_OK || jobs[0]->kind->run(stream, jobs, count) != STATUS_OK)
+    Job *loaded[MOST_BATCH_JOBS];
+    const int loaded_count = load_pictures(stream, jobs, pictures, count, loaded);
+    if (loaded_count == 0 || jobs[0]->kind->run(stream, loaded, loaded_count) != STATUS_OK)
         gpu_wait(stream);
     const Problem *problem = gpu_problem(stream);
     const Status status = problem->status;

@@ -50,6 +50,8 @@ Status route_get_info(Request *request) {
     json_add_text(reply, "version", SIGHTD_VERSION);
     json_add_text(reply, "device", request->device->backend->name);
     json_add_text(reply, "device_name", request->device->description.name);
+    const char *decoder = request->device->description.jpeg_decoder;
+    json_add_text(reply, "jpeg_decoder", decoder ? decoder : "libjpeg-turbo");
     cJSON *features = json_add_array(reply, "features");
     for (const Feature *feature = feature_list(); feature; feature = feature->next)
         if (!feature->available || feature->available())

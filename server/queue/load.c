@@ -1,0 +1,65 @@
+#include "server/queue/load.h"
+
+static const char DECLINED[] = "jpeg_declined";
+
+/* Files that go to the decoder together. */
+typedef struct {
+    GpuJpeg jpegs[MOST_JPEGS_AT_ONCE];
+    Job *owners[MOST_JPEGS_AT_ONCE];
+    int count;
+} Pile;
+
+/* Halves a pile that fails, until the files at fault stand alone. */
+static void decode_range(GpuStream *stream, const Pile *pile, int first, int count) {
+    if (count == 0 || gpu_decode_jpegs(stream, pile->jpegs + first, count))
+        return;
+    if (count == 1) {
+        problem_set(&pile->owners[first]->problem, STATUS_UNSUPPORTED, DECLINED,
+                    "The device cannot decode this JPEG file.");
+        return;
+    }
+    decode_range(stream, pile, first, count / 2);
+    decode_range(stream, pile, first + count / 2, count - count / 2);
+}
+
+static void decode_pile(GpuStream *stream, Pile *pile) {
+    decode_range(stream, pile, 0, pile->count);
+    pile->count = 0;
+}
+
+static void load_job(GpuStream *stream, Job *job, const Picture *pictures, Pile *grey, Pile *colour) {
+    job->problem.status = STATUS_OK;
+    job->images = gpu_host_scratch(stream, (size_t)job->image_count * sizeof(Image));
+    for (int i = 0; job->images && i < job->image_count; i++) {
+        Image *image = &job->images[i];
+        *image = pictures[i].image;
+        if (image->data) {
+            image->data = (void *)gpu_input(stream, image->data, image_bytes(*image));
+            continue;
+        }
+        image->data = gpu_scratch(stream, image_bytes(*image));
+        Pile *pile = image->channels == 1 ? grey : colour;
+        pile->owners[pile->count] = job;
+        pile->jpegs[pile->count++] = (GpuJpeg){pictures[i].jpeg.data, pictures[i].jpeg.size, *image};
+        if (pile->count == MOST_JPEGS_AT_ONCE)
+            decode_pile(stream, pile);
+    }
+}
+
+int load_pictures(GpuStream *stream, Job **jobs, const Picture **pictures, int count, Job **loaded) {
+    Pile grey, colour;
+    grey.count = colour.count = 0;
+    for (int i = 0; i < count; i++)
+        load_job(stream, jobs[i], pictures[i], &grey, &colour);
+    decode_pile(stream, &grey);
+    decode_pile(stream, &colour);
+    int loaded_count = 0;
+    for (int i = 0; i < count && gpu_problem(stream)->status == STATUS_OK; i++)
+        if (jobs[i]->problem.status == STATUS_OK)
+            loaded[loaded_count++] = jobs[i];
+    return loaded_count;
+}
+
+bool load_declined(const Job *job) {
+    return job->problem.status != STATUS_OK && job->problem.code == DECLINED;
+}
