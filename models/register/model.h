@@ -1,0 +1,8 @@
+/* From the homography that the rounds find to the model that was asked for. */
+#pragma once
+
+#include "models/register/rounds.h"
+
+/* The matrix of that model which best explains the attempt's last round. The round's normal equations say how
+ * much each departure from the homography costs, so this equals fitting the model to its measurements. */
+Matrix nearest_of_model(const Attempt *attempt, TransformModel model);

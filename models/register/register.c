@@ -1,0 +1,266 @@
+#include "models/register/register.h"
+
+#include <string.h>
+
+#include "models/register/model.h"
+#include "models/register/search.h"
+
+/* A round of block matching, and how many of a pair's attempts go into it. */
+typedef struct {
+    Round round;
+    int attempts;
+    int repeats; /* at most, for an attempt whose agreement is still spreading */
+} Heat;
+
+static const Heat HEATS[] = {
+    {{48, MOST_REACH, 1.5F, AFFINE_TERMS, false}, MOST_CANDIDATES, 0},
+    {{64, MOST_REACH, 1, HOMOGRAPHY_TERMS, false}, 3, 5},
+    {{150, 4, 1, ALL_TERMS, false}, 2, 3},
+    {{300, 4, 1, ALL_TERMS, true}, 1, 0},
+};
+#define DENSE_ROUND \
+    (Round) { \
+        0, 0, 0.75F, ALL_TERMS, false \
+    }
+
+#define CHANCE_SHARE 0.1    /* of blocks that may agree in images that have nothing in common */
+#define CHANCE_BLOCKS 12    /* and this many more, since the fit is free to please a few */
+#define DECISIVE_SHARE 0.35 /* with fewer agreeing, as on one part of a repeating pattern, search on */
+#define COMPLETE_SHARE 0.75
+#define SPREADING_MOVE 1.5 /* pixels */
+enum { MOST_DENSE_ROUNDS = 3, MOST_DENSE_PIXELS = 4 << 20, LEAST_TILES = 4 };
+#define SETTLED 0.1 /* pixels: after a round that moves less, the next would change nothing */
+static const double MOST_DENSE_MOVE = 4;  /* pixels: a round that moves more has lost its way */
+static const double DENSE_LEAP = 3;       /* how much finer than the last blocks a dense round can start */
+static const double MOST_MISFIT = 0.0125; /* of the overlap's diagonal, for a model to count as fitting */
+
+/* The agreeing blocks beyond those that chance explains. */
+static double evidence(const Attempt *attempt) {
+    return attempt->active ? attempt->fit.agreeing - CHANCE_SHARE * attempt->fit.measured : -INFINITY;
+}
+
+/* Of each pair's attempts, which lie together, keeps the best few, and of those only the ones in the running.
+ */
+static void eliminate(Attempt *attempts, int count, int kept) {
+    for (int first = 0, last; first < count; first = last) {
+        for (last = first; last < count && attempts[last].pair == attempts[first].pair;)
+            last++;
+        double scores[MOST_CANDIDATES], best = 0;
+        for (int i = first; i < last; i++)
+            best = fmax(best, scores[i - first] = evidence(&attempts[i]));
+        for (int i = 0; i < last - first; i++) {
+            int ahead = 0;
+            for (int j = 0; j < last - first; j++)
+                ahead += scores[j] > scores[i] || (scores[j] == scores[i] && j < i);
+            attempts[first + i].active &= ahead < kept && scores[i] > best / 2;
+        }
+    }
+}
+
+static double agreeing_share(const Attempt *attempt) {
+    return (double)attempt->fit.agreeing / max_i(attempt->fit.measured, 1);
+}
+
+/* Under strong perspective a candidate is right in one part only. Each round then brings more within reach.
+ */
+static bool is_spreading(const Attempt *attempt) {
+    return evidence(attempt) >= CHANCE_BLOCKS / 2.0 && agreeing_share(attempt) < COMPLETE_SHARE &&
+           attempt->moved > SPREADING_MOVE;
+}
+
+static Status run_heat(GpuStream *stream, const Heat *heat, Attempt *attempts, int count) {
+    bool any = true;
+    for (int repeat = 0; any && repeat <= heat->repeats; repeat++) {
+        any = false;
+        for (Attempt *attempt = attempts; attempt < attempts + count; attempt++) {
+            attempt->resting = repeat > 0 && !is_spreading(attempt);
+            any |= attempt->active && !attempt->resting;
+        }
+        if (any)
+            TRY(run_round(stream, &heat->round, attempts, count));
+    }
+    return STATUS_OK;
+}
+
+static Status run_heats(GpuStream *stream, Attempt *attempts, int count) {
+    for (const Heat *heat = HEATS; heat < HEATS + LENGTH_OF(HEATS); heat++) {
+        if (heat > HEATS)
+            eliminate(attempts, count, heat->attempts);
+        TRY(run_heat(stream, heat, attempts, count));
+    }
+    return STATUS_OK;
+}
+
+static Attempt attempt_at(ImagePair *pair, Matrix matrix) {
+    return (Attempt){.pair = pair, .active = true, .matrix = matrix, .lens_k = pair->a.lens.k};
+}
+
+/* Tries the proposals' candidates. Each pair's best so far is its winner. */
+static Status try_candidates(GpuStream *stream, const Proposal *proposals, int count, ImagePair *pairs,
+                             Attempt *winners) {
+    int total = 0;
+    for (int i = 0; i < count; i++)
+        total += proposals[i].count;
+    Attempt *attempts = gpu_host_scratch(stream, (size_t)total * sizeof *attempts), *next = attempts;
+    if (!attempts)
+        return gpu_wait(stream);
+    for (const Proposal *proposal = proposals; proposal < proposals + count; proposal++)
+        for (int i = 0; i < proposal->count; i++)
+            *next++ = attempt_at(&pairs[proposal->pair - pairs], proposal->candidates[i]);
+    TRY(run_heats(stream, attempts, total));
+    for (const Attempt *attempt = attempts; attempt < attempts + total; attempt++) {
+        Attempt *best = &winners[attempt->pair - pairs];
+        if (evidence(attempt) > evidence(best))
+            *best = *attempt;
+    }
+    return STATUS_OK;
+}
+
+static bool passes(const Attempt *attempt) {
+    return evidence(attempt) >= CHANCE_BLOCKS;
+}
+
+static bool is_decisive(const Attempt *attempt) {
+    return passes(attempt) && agreeing_share(attempt) >= DECISIVE_SHARE;
+}
+
+static Status find_winners(GpuStream *stream, ImagePair *pairs, int count, Attempt *winners) {
+    Proposal *proposals = gpu_host_scratch(stream, (size_t)count * sizeof *proposals);
+    if (!proposals)
+        return gpu_wait(stream);
+    for (SearchTier tier = 0; tier < TIER_COUNT; tier++) {
+        int open = 0;
+        for (int i = 0; i < count; i++)
+            if (!is_decisive(&winners[i]) && !pairs[i].guess &&
+                search_has_tier(pairs[i].options.search, tier))
+                proposals[open++].pair = &pairs[i];
+        if (open > 0)
+            TRY(search_propose(stream, tier, proposals, open));
+        for (int i = 0; tier == 0 && i < count; i++)
+            if (pairs[i].guess)
+                proposals[open++] = (Proposal){&pairs[i], {*pairs[i].guess}, 1};
+        if (open > 0)
+            TRY(try_candidates(stream, proposals, open, pairs, winners));
+    }
+    return STATUS_OK;
+}
+
+/* How often a dense round must halve the images to take steps of at least `step`. */
+static int halvings_for(const Attempt *attempt, double step) {
+    const double ratio = step / finest_step(attempt);
+    return ratio > 1 ? (int)ceil(log2(ratio)) : 0;
+}
+
+static int least_halvings(const Attempt *attempt) {
+    return halvings_for(attempt, sqrt(bounds_area(attempt->lattice.bounds) / MOST_DENSE_PIXELS));
+}
+
+/* Takes a dense round's result if it is sound, and says whether another should follow. */
+static bool advance_dense(Attempt *trial, Attempt *winner) {
+    if (!trial->active || trial->fit.agreeing < LEAST_TILES || !(trial->moved < MOST_DENSE_MOVE))
+        return false;
+    *winner = *trial;
+    if (trial->halvings > least_halvings(trial)) {
+        trial->halvings--;
+        return true;
+    }
+    return ++trial->finest_rounds < MOST_DENSE_ROUNDS && trial->moved > SETTLED;
+}
+
+static Status refine_winners(GpuStream *stream, Attempt *winners, int count) {
+    Attempt *trials = gpu_host_scratch(stream, (size_t)count * sizeof *trials);
+    if (!trials)
+        return gpu_wait(stream);
+    bool any = false;
+    for (int i = 0; i < count; i++) {
+        Attempt *trial = memcpy(&trials[i], &winners[i], sizeof *trial);
+        trial->active = trial->active && trial->pair->options.refine;
+        if (trial->active)
+            trial->halvings =
+                max_i(least_halvings(trial), halvings_for(trial, trial->lattice.step / DENSE_LEAP));
+        any |= trial->active;
+    }
+    while (any) {
+        TRY(run_round(stream, &DENSE_ROUND, trials, count));
+        any = false;
+        for (int i = 0; i < count; i++)
+            any |= trials[i].active = advance_dense(&trials[i], &winners[i]);
+    }
+    return STATUS_OK;
+}
+
+static double residual_of(const Attempt *winner, const Matrix *matrix, int count) {
+    const Lens lens_a = attempt_lens(winner, &winner->pair->a),
+               lens_b = attempt_lens(winner, &winner->pair->b);
+    double sum = 0;
+    for (const PointPair *point = winner->points; point < winner->points + count; point++) {
+        const Vec2 a = lens_correct(&lens_a, point->a), b = lens_correct(&lens_b, point->b);
+        const Position mapped = matrix_apply(matrix, (Position){a.x, a.y});
+        sum += (mapped.x - b.x) * (mapped.x - b.x) + (mapped.y - b.y) * (mapped.y - b.y);
+    }
+    return sqrt(sum / count);
+}
+
+static void conclude(Attempt *winner) {
+    ImagePair *pair = winner->pair;
+    Registration *result = &pair->result;
+    const double span = bounds_diagonal(winner->lattice.bounds) *
+                        matrix_scale(&winner->matrix, bounds_centre(winner->lattice.bounds));
+    result->matrix = winner->matrix = nearest_of_model(winner, pair->options.model);
+    result->lens_k = winner->lens_k;
+    result->residual = residual_of(winner, &result->matrix, result->inliers);
+    result->verdict = result->residual < MOST_MISFIT * span ? VERDICT_MATCH : VERDICT_WRONG_MODEL;
+    const Overlap overlap = attempt_overlap(winner);
+    const MaskedPlane a = pair->a.levels[0];
+    result->overlap =
+        fmin(overlap.area / bounds_area(ideal_bounds(a.width, a.height, attempt_lens(winner, &pair->a))), 1);
+    result->centre = overlap.centre;
+    if (pair->points)
+        memcpy(pair->points, winner->points, (size_t)result->inliers * sizeof *pair->points);
+}
+
+Status register_pairs(GpuStream *stream, ImagePair *pairs, int count) {
+    Attempt *winners = gpu_host_scratch(stream, (size_t)count * sizeof *winners);
+    if (!winners)
+        return gpu_wait(stream);
+    for (int i = 0; i < count; i++)
+        winners[i] = (Attempt){.pair = &pairs[i]};
+    TRY(find_winners(stream, pairs, count, winners));
+    for (int i = 0; i < count; i++) {
+        const FitResult *fit = &winners[i].fit;
+        pairs[i].result = (Registration){VERDICT_NO_MATCH, .blocks = fit->measured, .inliers = fit->agreeing};
+        winners[i].active = passes(&winners[i]);
+    }
+    TRY(refine_winners(stream, winners, count));
+    for (int i = 0; i < count; i++)
+        if (winners[i].active)
+            conclude(&winners[i]);
+    return STATUS_OK;
+}
+
+Status register_check_size(Image image, const char *name, Problem *problem) {
+    if (min_i(image.width, image.height) < REGISTER_LEAST_SIDE)
+        return FAIL(problem, STATUS_INVALID, "image_too_small",
+                    "%s is %dx%d, and registration needs at least %d pixels a side.", name, image.width,
+                    image.height, REGISTER_LEAST_SIDE);
+    if (max_i(image.width, image.height) > REGISTER_MOST_SIDE)
+        return FAIL(problem, STATUS_TOO_LARGE, "image_too_large",
+                    "%s is %dx%d, and registration takes at most %d pixels a side. Shrink it.", name,
+                    image.width, image.height, REGISTER_MOST_SIDE);
+    return STATUS_OK;
+}
+
+Status registration_check(const Registration *result, const char *subject, Problem *problem) {
+    if (result->verdict == VERDICT_WRONG_MODEL)
+        return FAIL(problem, STATUS_NO_ANSWER, "no_match",
+                    "%s overlap, but the chosen kind of transform misses the matched points by %.1f pixels. "
+                    "Choose a more general one, such as homography.",
+                    subject, result->residual);
+    if (result->verdict == VERDICT_NO_MATCH)
+        return FAIL(
+            problem, STATUS_NO_ANSWER, "no_match",
+            "%s do not match: at best %d of %d blocks agree on a transform, which chance explains. They "
+            "must have texture, and overlap by about a quarter or more.",
+            subject, result->inliers, result->blocks);
+    return STATUS_OK;
+}

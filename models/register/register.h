@@ -1,0 +1,68 @@
+/* Registration: finds the transform between two overlapping images, or finds that there is none.
+ *
+ * A search proposes rough transforms (search.h), rounds of block matching sharpen and test them, and dense
+ * rounds refine the one that passes (rounds.h). Cheap searches come first. Every round works with a
+ * homography; a simpler model is fitted to the last round's evidence at the end (model.h). */
+#pragma once
+
+#include "gpu/kernels/register/match.h"
+#include "models/register/pyramid.h"
+
+enum { REGISTER_LEAST_SIDE = 32, REGISTER_MOST_SIDE = 16384 };
+
+typedef enum { MODEL_TRANSLATION, MODEL_SIMILARITY, MODEL_AFFINE, MODEL_HOMOGRAPHY } TransformModel;
+
+/* Each includes those before it. */
+typedef enum { SEARCH_NEAR, SEARCH_WIDE, SEARCH_FULL } SearchReach;
+
+typedef struct {
+    TransformModel model;
+    SearchReach search;
+    bool phase_correlation; /* search by it, rather than by the gradient's orientation */
+    BlockCost cost;
+    bool refine;
+} RegisterOptions;
+
+typedef struct {
+    Vec2 a, b; /* in each image's own pixels */
+} PointPair;
+
+typedef enum {
+    VERDICT_NO_MATCH,
+    VERDICT_WRONG_MODEL, /* the images match, but not by the model that was asked for */
+    VERDICT_MATCH
+} Verdict;
+
+typedef struct {
+    Verdict verdict;
+    Matrix matrix;   /* from a's ideal coordinates to b's */
+    float lens_k;    /* a's: as given, unless it was fitted */
+    int blocks;      /* that were looked for */
+    int inliers;     /* that were found where the others say they should be */
+    double residual; /* the inliers' root-mean-square distance from the matrix, in b's pixels */
+    double overlap;  /* the share of a's area that lies within b */
+    Position centre; /* of the overlap, in a */
+} Registration;
+
+typedef struct {
+    GreyPyramid a, b;
+    RegisterOptions options;
+    const Matrix *guess; /* optional: takes the place of the search */
+    bool fit_lens;       /* fits one lens term, shared by both images */
+    PointPair *points;   /* optional, with room for MOST_BLOCKS: gets the inliers */
+    Registration result;
+} ImagePair;
+
+/* Fills in each pair's result, and waits. The status is the stream's. */
+Status register_pairs(GpuStream *stream, ImagePair *pairs, int count);
+
+/* Refuses an image that is too small or too large, calling it `name`. */
+Status register_check_size(Image image, const char *name, Problem *problem);
+
+/* Turns a verdict other than a match into a problem about `subject`, such as "The images". */
+Status registration_check(const Registration *result, const char *subject, Problem *problem);
+
+/* Rough seconds on one CPU core for one image's share of a registration. */
+static inline double register_cost(Image image) {
+    return 0.003 + 2e-8 * (double)image_pixels(image);
+}

@@ -1,0 +1,219 @@
+import base64
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+from pictures import decode, encode, texture
+from views import apply, as_bytes, as_thermal, corner_error, ground, pose, shift, view
+
+SCENE = as_bytes(ground())
+
+
+def post(api, a, b, query="", expect=200, **masks):
+    files = {name: encode(image, "tiff" if image.dtype == np.float32 else "png") for name, image in masks.items()}
+    for name, image in (("a", a), ("b", b)):
+        files[name] = encode(image, "tiff" if image.dtype == np.float32 else "png")
+    return api.post(f"/v1/register?{query}", files=files, expect=expect)
+
+
+def matrix_of(api, a, b, query="", **masks):
+    return np.array(post(api, a, b, query, **masks).json()["matrix"])
+
+
+def pair(**second):
+    to_a, to_b = pose(), pose(**second)
+    return as_bytes(view(ground(), to_a)), as_bytes(view(ground(), to_b)), np.linalg.inv(to_b) @ to_a
+
+
+def crop(x, y, width=320, height=256):
+    return SCENE[y : y + height, x : x + width]
+
+
+@pytest.mark.parametrize("model", ["translation", "similarity", "affine", "homography"])
+def test_content_moved_by_15_and_5(api, model):
+    reply = post(api, crop(115, 105), crop(100, 100), f"model={model}").json()
+    assert corner_error(reply["matrix"], shift(15, 5)) < 0.01
+    assert reply["shift"] == pytest.approx({"x": 15, "y": 5}, abs=0.01)
+    assert reply["overlap"] == pytest.approx(305 * 251 / (320 * 256), abs=0.001)
+    assert reply["residual"] < 0.3
+    assert reply["inliers"] > 0.9 * reply["blocks"]
+
+
+def test_each_model_has_its_own_form(api):
+    a, b, _ = pair(x=730, degrees=0.3)
+    translation, similarity, affine = (
+        matrix_of(api, a, b, f"model={m}") for m in ("translation", "similarity", "affine")
+    )
+    assert (translation[:, :2] == np.eye(3)[:, :2]).all()
+    assert (similarity[0, 0], similarity[0, 1]) == (similarity[1, 1], -similarity[1, 0])
+    assert (affine[2] == [0, 0, 1]).all()
+
+
+def test_fractions_of_a_pixel_have_no_bias(api):
+    spectrum = np.fft.fft2(ground()[:320, :384])
+    down, across = np.fft.fftfreq(320)[:, None], np.fft.fftfreq(384)
+    for amount in np.arange(1, 11) / 10:
+        moved = np.fft.ifft2(spectrum * np.exp(-2j * np.pi * amount * (across - down))).real
+        found = matrix_of(api, crop(32, 32), as_bytes(moved[32:-32, 32:-32]), "model=translation")
+        assert found[:2, 2] == pytest.approx([amount, -amount], abs=0.02)
+
+
+@pytest.mark.parametrize("size", [(135, 75), (64, 64), (1000, 40), (40, 1000)])
+def test_an_image_against_itself_is_the_identity(api, size):
+    image = crop(0, 0, *size)
+    assert corner_error(matrix_of(api, image, image), np.eye(3), size) < 0.01
+
+
+@pytest.mark.parametrize("query", ["", "correlation=phase"])
+def test_a_shift_past_half_the_frame_does_not_wrap(api, query):
+    found = matrix_of(api, crop(400, 0, 640, 480), crop(0, 0, 640, 480), query)
+    assert corner_error(found, shift(400, 0)) < 0.05
+
+
+@pytest.mark.parametrize(("x", "y", "width", "height"), [(10, 10, 630, 470), (10, 10, 200, 150), (400, 300, 128, 128)])
+def test_an_image_against_its_own_crop(api, x, y, width, height):
+    whole, part = crop(0, 0, 640, 480), crop(x, y, width, height)
+    assert corner_error(matrix_of(api, whole, part), shift(-x, -y), (640, 480)) < 0.1
+    assert corner_error(matrix_of(api, part, whole), shift(x, y), (width, height)) < 0.05
+
+
+def test_the_textbook_pipeline(api):
+    a, b, truth = pair(x=790, y=510, degrees=2, zoom=1.02)
+    assert corner_error(matrix_of(api, a, b, "correlation=phase&cost=sad&refine=false&search=near"), truth) < 0.25
+
+
+@pytest.mark.parametrize(
+    ("degrees", "zoom", "tilt"),
+    [(45, 1, 0), (180, 1, 0), (-107, 1.7, 0), (20, 0.55, 0), (70, 4, 0), (-15, 0.25, 0), (10, 1, 40), (130, 1, 60)],
+)
+def test_rotations_zooms_and_tilts(api, degrees, zoom, tilt):
+    a, b, truth = pair(x=715, y=540, degrees=degrees, zoom=zoom, tilt=tilt)
+    reply = post(api, a, b, "model=homography&points=true").json()
+    points = np.array(reply["points"])[:, :2]
+    assert np.abs(apply(reply["matrix"], points) - apply(truth, points)).max() < 0.2 * max(zoom, 1)
+
+
+def test_the_parts_rebuild_the_matrix(api):
+    to_b = pose(degrees=-30, zoom=1.2) @ [[1.05, 0.04, 0], [0, 1, 0], [0, 0, 1]]
+    reply = post(api, as_bytes(view(ground(), pose())), as_bytes(view(ground(), to_b))).json()
+    centre, moved, scale = ([reply[name]["x"], reply[name]["y"]] for name in ("centre", "shift", "scale"))
+    cos, sin = np.cos(np.radians(reply["angle"])), np.sin(np.radians(reply["angle"]))
+    linear = np.eye(3)
+    linear[:2, :2] = np.array([[cos, -sin], [sin, cos]]) @ [[1, reply["shear"]], [0, 1]] @ np.diag(scale)
+    assert corner_error(shift(*np.add(centre, moved)) @ linear @ shift(*np.negative(centre)), reply["matrix"]) < 0.01
+    assert reply["angle"] == pytest.approx(30, abs=3)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda image: 255 - image,
+        lambda image: as_bytes(255 * (image / 255) ** 2.2),
+        lambda image: as_bytes(2 * abs(image - 128.0)),
+        lambda image: as_thermal(image.astype("f4")),
+        lambda image: image.astype("f4") * 1e-5,
+        lambda image: image.astype("f4") * -1e7,
+        lambda image: np.dstack([image] * 3),
+    ],
+    ids=["inverted", "gamma", "folded", "thermal", "tiny floats", "huge floats", "colour"],
+)
+def test_other_bands_and_depths(api, change):
+    a, b, truth = pair(x=760, y=580, degrees=2)
+    assert corner_error(matrix_of(api, a, change(b)), truth) < 0.15
+
+
+def test_masks_alpha_and_nan_hide_what_moves_with_the_camera(api):
+    a, b, truth = pair(x=720, y=560)
+    a[:, :200] = b[:, :200] = texture(200, 256, seed=5)
+    mask = np.full_like(a, 255)
+    mask[:, :200] = 0
+    assert corner_error(matrix_of(api, a, b, "model=translation"), np.eye(3)) < 0.05
+    for found in (
+        matrix_of(api, a, b, "model=translation", mask_a=mask),
+        matrix_of(api, a, b, "model=translation", mask_b=mask),
+        matrix_of(api, np.dstack([a, a, a, mask]), b, "model=translation"),
+        matrix_of(api, a, np.where(mask, b, np.nan).astype("f4"), "model=translation"),
+    ):
+        assert corner_error(found, truth) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (crop(0, 0), crop(600, 500)),
+        (crop(0, 0), np.full((256, 320), 90, np.uint8)),
+        (np.zeros((99, 99), np.uint8),) * 2,
+        (np.tile(np.arange(256, dtype=np.uint8), (200, 1)),) * 2,
+        (np.tile(SCENE[0, :320], (200, 1)),) * 2,
+        (np.full((64, 64), np.nan, "f4"),) * 2,
+        (crop(0, 0), crop(0, 0)[:, ::-1]),
+    ],
+    ids=["apart", "one flat", "both flat", "a ramp", "stripes", "no data", "mirrored"],
+)
+def test_no_match_is_refused(api, a, b):
+    assert post(api, a, b, "search=wide", 422).json()["code"] == "no_match"
+
+
+def test_a_model_that_cannot_fit_is_refused(api):
+    a, b, _ = pair(degrees=20)
+    assert "homography" in post(api, a, b, "model=translation", 422).json()["detail"]
+    post(api, a, b, "search=near", 422)
+
+
+def test_the_warped_image_aligns_the_pair(api):
+    a, b = np.dstack([crop(115, 105 + i) for i in range(3)]), np.dstack([crop(100, 100 + i) for i in range(3)])
+    reply = post(api, a, b, "output=warped")
+    warped = decode(reply.content)
+    assert np.abs(warped[5:, 15:, :3].astype(int) - b[5:, 15:]).max() <= 1
+    assert (warped[5:, 15:, 3] == 255).all()
+    assert not warped[:5].any()
+    assert not warped[:, :15].any()
+    assert corner_error(json.loads(reply.headers["Sightd-Result"])["matrix"], shift(15, 5)) < 0.01
+
+
+def test_the_warped_image_agrees_with_opencv_and_keeps_its_depth(api):
+    a, b, truth = pair(degrees=25, zoom=1.1)
+    a = a.astype(np.uint16) * 200
+    warped = decode(post(api, a, b, "output=warped").content)
+    expected = cv2.warpPerspective(a, truth, (320, 256), flags=cv2.INTER_CUBIC)
+    assert warped.dtype == np.uint16
+    assert np.abs(warped[60:-60, 60:-60, 0].astype(int) - expected[60:-60, 60:-60]).mean() < 100
+    assert "format=tiff" in post(api, a, b, "output=warped&format=jpeg", 400).json()["detail"]
+
+
+def test_the_overlay_is_grey_where_the_images_agree(api):
+    overlay = decode(post(api, crop(115, 105) // 2, crop(100, 100), "output=overlay").content).astype(int)
+    assert np.abs(overlay[5:, 15:, 0] - overlay[5:, 15:, 1]).max() <= 3
+    assert overlay[5:, 15:, 1].std() > 30
+    assert not overlay[:, :15, 0].any()
+
+
+def test_points_are_the_inliers(api):
+    a, b, truth = pair(x=750, degrees=12)
+    body = {name: base64.b64encode(encode(image)).decode() for name, image in (("a", a), ("b", b))}
+    reply = api.post("/v1/register?points=true", json=body).json()
+    points = np.array(reply["points"])
+    misses = np.linalg.norm(apply(truth, points[:, :2]) - points[:, 2:], axis=1)
+    assert len(points) == reply["inliers"]
+    assert np.sqrt(np.mean(misses**2)) == pytest.approx(reply["residual"], abs=0.02)
+
+
+def test_bad_images_are_named(api):
+    image = crop(0, 0)
+    assert "Image b is 20x20" in post(api, image, crop(0, 0, 20, 20), expect=400).json()["detail"]
+    assert "mask_b is 64x64" in post(api, image, image, expect=400, mask_b=crop(0, 0, 64, 64)).json()["detail"]
+    assert "Image b" in api.post("/v1/register", files={"a": encode(image), "b": b"text"}, expect=415).json()["detail"]
+
+
+def test_answers_do_not_depend_on_the_batch(api):
+    pairs = [(crop(100, 100), crop(100 + 9 * i, 90) if i % 4 else crop(900, 700)) for i in range(12)]
+
+    def ask(images):
+        return post(api.another(), *images, "search=near", None).json().get("matrix")
+
+    with ThreadPoolExecutor(len(pairs)) as pool:
+        together = list(pool.map(ask, pairs))
+    for i, (found, images) in enumerate(zip(together, pairs, strict=True)):
+        assert corner_error(found, ask(images)) < 0.005 if i % 4 else found is None
