@@ -28,7 +28,7 @@ include $(wildcard */rules.mk */*/rules.mk)
 
 library_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-psabi $(if $(WERROR),-Werror)
+	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-missing-braces -Wno-psabi $(if $(WERROR),-Werror)
 # No fused multiply-add unless a kernel asks for it, so that the CPU and CUDA agree bit for bit.
 ARITHMETIC := -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd
 CFLAGS ?= $(if $(SANITIZE),-O1 -g1 -fno-omit-frame-pointer,-O3 -g1)
