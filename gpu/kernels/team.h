@@ -24,6 +24,10 @@ KERNEL_FN Lanes lanes_load(const float *first) {
     return first[threadIdx.x % TEAM_LANES];
 }
 
+KERNEL_FN Lanes lanes_first(Lanes lanes, int count) {
+    return (int)(threadIdx.x % TEAM_LANES) < count ? lanes : 0;
+}
+
 KERNEL_FN Lanes lanes_abs(Lanes lanes) {
     return fabsf(lanes);
 }
@@ -57,6 +61,11 @@ KERNEL_FN Lanes lanes_load(const float *first) {
     Lanes lanes;
     __builtin_memcpy(&lanes, first, sizeof lanes);
     return lanes;
+}
+
+/* Keeps the first `count` lanes and clears the others. */
+KERNEL_FN Lanes lanes_first(Lanes lanes, int count) {
+    return (Lanes)((LaneBits)lanes & ((LaneBits){0, 1, 2, 3, 4, 5, 6, 7} < count));
 }
 
 KERNEL_FN Lanes lanes_abs(Lanes lanes) {
