@@ -49,6 +49,8 @@ static const Option OPTIONS[] = {
            "Device memory for sessions (default: half of a GPU's, a quarter of the host's)"),
     NUMBER("session-store-mb", session_store_mb, NULL, 1, INT_MAX,
            "Memory of the embedded session Redis (default: a quarter of the host's)"),
+    NUMBER("model-cache-mb", model_cache_mb, NULL, 1, INT_MAX,
+           "Device memory for trained face models (default: a quarter of the device's)"),
     NUMBER("timeout", timeout, "60", 1, 86400, "Seconds before an idle or trickling connection is closed"),
     NUMBER("drain-delay", drain_delay, "0", 0, 3600, "Seconds to keep serving, unready, after SIGTERM"),
     FLAG("log-requests", log_requests, "Log every request, not only the server's failures"),

@@ -1,0 +1,283 @@
+#include "server/faces/resident.h"
+
+#include <stdatomic.h>
+
+#include "gpu/clock.h"
+#include "server/base/config.h"
+#include "server/base/lifecycle.h"
+#include "server/base/log.h"
+#include "server/queue/queue.h"
+
+enum {
+    SMALL_GALLERY = 300, /* images that train in a fraction of a second */
+    BACKGROUND_THREADS = 2,
+    PAUSE_OVER_DURATION = 4, /* during a long run of enrolments, training takes a fifth of the time */
+    PAUSE_AFTER_FAILURE = 5,
+};
+
+typedef struct {
+    char *name;
+    GpuDevice *device;
+    /* Taken in this order, and both before `table_lock`. */
+    GMutex training; /* held for a whole training, which no search waits for */
+    GMutex updating; /* held to replace the snapshot */
+
+    /* Under `table_lock`. */
+    Snapshot *snapshot;
+    uint64_t checked; /* a stamp from before the snapshot was last found to be current */
+    double used;
+    bool in_background;
+
+    /* Under `updating`: why Redis last failed, and how many callers had arrived before that try. */
+    Problem outage;
+    uint64_t outage_arrivals;
+
+    double next_training; /* the background's own */
+} Resident;
+
+static GMutex table_lock;
+static GHashTable *tables[DEVICE_KINDS];
+static GThreadPool *background;
+static _Atomic uint64_t arrivals;
+
+/* A snapshot is current for a caller if it was checked at or after the caller's stamp. Only this process writes to
+ * an embedded Redis, so there a check holds until the next change. With a shared Redis it holds for those who had
+ * arrived when it began, so under load many requests share one round trip. */
+static uint64_t stamp_now(void) {
+    return config.redis ? arrivals : gallery_changes_sent();
+}
+
+static void clear(void *memory) {
+    Resident *resident = memory;
+    snapshot_release(resident->snapshot);
+    g_mutex_clear(&resident->training);
+    g_mutex_clear(&resident->updating);
+    g_free(resident->name);
+}
+
+static void release(void *resident) {
+    g_atomic_rc_box_release_full(resident, clear);
+}
+
+/* The resident lasts until the request ends. */
+static Resident *find_or_add(Request *request, const char *name) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
+    GHashTable *table = tables[request->device->kind];
+    Resident *resident = g_hash_table_lookup(table, name);
+    if (!resident) {
+        resident = g_atomic_rc_box_new0(Resident);
+        resident->name = g_strdup(name);
+        resident->device = request->device;
+        g_mutex_init(&resident->training);
+        g_mutex_init(&resident->updating);
+        g_hash_table_insert(table, resident->name, resident);
+    }
+    resident->used = clock_seconds();
+    return pool_defer(&request->pool, release, g_atomic_rc_box_acquire(resident));
+}
+
+/* The snapshot if it was checked at or after `stamp`, or else NULL. */
+static Snapshot *acquire_current(Resident *resident, uint64_t stamp) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
+    return resident->snapshot && resident->checked >= stamp ? snapshot_acquire(resident->snapshot) : NULL;
+}
+
+static void publish(Resident *resident, const Snapshot *snapshot, uint64_t stamp) {
+    g_mutex_lock(&table_lock);
+    g_autoptr(Snapshot) replaced = resident->snapshot;
+    resident->snapshot = snapshot ? snapshot_acquire(snapshot) : NULL;
+    resident->checked = stamp;
+    g_mutex_unlock(&table_lock);
+}
+
+/* Whether the subspace is too poor to answer with until the background has trained again. A small gallery's soon
+ * is, and is quickly replaced. */
+static bool is_outgrown(const Snapshot *old, const Gallery *now) {
+    const Subspace *trained = old->index.subspace;
+    if (!trained || trained->images > SMALL_GALLERY)
+        return false;
+    if (now->images > SMALL_GALLERY)
+        return now->images > 2 * trained->images;
+    return 10 * (old->drift + abs(now->images - old->roster.count)) > trained->images ||
+           10 * abs(now->subjects - old->gallery.subjects + old->roster.subjects - trained->subjects) >
+               trained->subjects;
+}
+
+/* Publishes the gallery as it is now, starting from `old`, which may be NULL. The caller holds `updating`. */
+static Status catch_up(Request *request, Resident *resident, const Snapshot *old, Snapshot **current) {
+    const uint64_t stamp = stamp_now();
+    Gallery now;
+    const Status status = gallery_read(request, resident->name, &now);
+    if (status == STATUS_NOT_FOUND || status == STATUS_CONFLICT)
+        publish(resident, NULL, 0);
+    TRY(status);
+    if (!old || !gallery_continues(&old->gallery, &now) ||
+        (now.revision > old->gallery.revision && is_outgrown(old, &now)))
+        TRY(snapshot_train(request, resident->name, current));
+    else if (now.revision > old->gallery.revision)
+        TRY(snapshot_update(request, old, &now, current));
+    else
+        *current = snapshot_acquire(old);
+    publish(resident, *current, stamp);
+    return STATUS_OK;
+}
+
+static Status refresh(Request *request, Resident *resident, uint64_t arrival, uint64_t stamp, Snapshot **current) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&resident->updating);
+    if ((*current = acquire_current(resident, stamp)))
+        return STATUS_OK;
+    if (resident->outage_arrivals >= arrival) /* rather than have each in turn wait for a time-out */
+        return (request->problem = resident->outage).status;
+    const uint64_t arrived = arrivals;
+    g_autoptr(Snapshot) old = acquire_current(resident, 0);
+    const Status status = catch_up(request, resident, old, current);
+    if (status == STATUS_UNAVAILABLE) {
+        resident->outage = request->problem;
+        resident->outage_arrivals = arrived;
+    }
+    return status;
+}
+
+Status resident_get(Request *request, const char *model, const Snapshot **snapshot) {
+    const uint64_t arrival = ++arrivals, stamp = stamp_now();
+    Resident *resident = find_or_add(request, model);
+    Snapshot *current = acquire_current(resident, stamp);
+    if (!current)
+        TRY(refresh(request, resident, arrival, stamp, &current));
+    *snapshot = snapshot_keep(request, current);
+    return STATUS_OK;
+}
+
+/* The caller holds `training`. */
+static Status retrain(Request *request, Resident *resident, Snapshot **current) {
+    g_autoptr(Snapshot) trained = NULL;
+    TRY(snapshot_train(request, resident->name, &trained));
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&resident->updating);
+    g_autoptr(Snapshot) serving = acquire_current(resident, 0);
+    const bool overtaken = serving && g_str_equal(serving->gallery.uid, trained->gallery.uid) &&
+                           serving->version > trained->version;
+    return catch_up(request, resident, overtaken ? serving : trained, current);
+}
+
+Status resident_train(Request *request, const char *model, const Snapshot **snapshot) {
+    Resident *resident = find_or_add(request, model);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&resident->training);
+    Snapshot *current;
+    TRY(retrain(request, resident, &current));
+    *snapshot = snapshot_keep(request, current);
+    return STATUS_OK;
+}
+
+const Snapshot *resident_peek(Request *request, const char *model) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
+    const Resident *resident = g_hash_table_lookup(tables[request->device->kind], model);
+    return resident && resident->snapshot ? snapshot_keep(request, snapshot_acquire(resident->snapshot)) : NULL;
+}
+
+void resident_forget(const char *model) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
+    for (int kind = 0; kind < DEVICE_KINDS; kind++)
+        g_hash_table_remove(tables[kind], model);
+}
+
+/* ---- In the background ---- */
+
+/* A subspace that a deleted face helped to make is replaced at once. Otherwise there is a pause between trainings. */
+static Status follow_gallery(Request *request, Resident *resident) {
+    g_autoptr(Snapshot) serving = acquire_current(resident, 0), current = NULL;
+    Gallery now;
+    const Status status = serving ? gallery_read(request, resident->name, &now) : STATUS_OK;
+    if (status == STATUS_NOT_FOUND || status == STATUS_CONFLICT)
+        publish(resident, NULL, 0);
+    if (!serving || status != STATUS_OK)
+        return STATUS_OK; /* an outage is reported by the requests that meet it */
+    const bool erased = !gallery_continues(&serving->gallery, &now) || now.reshaped > serving->version;
+    const double start = clock_seconds();
+    if (!erased && (now.revision == serving->version || start < resident->next_training))
+        return STATUS_OK;
+    const Status trained = retrain(request, resident, &current);
+    const double end = clock_seconds();
+    resident->next_training = end + (trained == STATUS_OK ? PAUSE_OVER_DURATION * (end - start) : PAUSE_AFTER_FAILURE);
+    if (trained != STATUS_OK && erased)
+        publish(resident, NULL, 0);
+    return trained;
+}
+
+static void run_in_background(void *item, void *unused) {
+    Resident *resident = item;
+    Request *request = request_new();
+    request->device = resident->device;
+    if (!lifecycle_stopping() && g_mutex_trylock(&resident->training)) {
+        const Status status = follow_gallery(request, resident);
+        g_mutex_unlock(&resident->training);
+        if (status != STATUS_OK && status != STATUS_NOT_FOUND && !lifecycle_stopping())
+            log_message(LOG_WARNING, "training_failed", "Model %s: %s", resident->name, request->problem.detail);
+    }
+    request_free(request);
+    g_mutex_lock(&table_lock);
+    resident->in_background = false;
+    g_mutex_unlock(&table_lock);
+    release(resident);
+}
+
+static size_t budget_of(const GpuDevice *device) {
+    if (config.model_cache_mb)
+        return (size_t)config.model_cache_mb * MEGABYTE;
+    return (device->kind == DEVICE_CUDA ? device->description.memory_bytes : config_host_memory()) / 4;
+}
+
+static int by_latest_use(const void *a, const void *b) {
+    const double first = ((const Resident *)a)->used, second = ((const Resident *)b)->used;
+    return (first < second) - (first > second);
+}
+
+/* Whether nobody is making its first snapshot. */
+static bool is_idle(Resident *resident) {
+    const bool training = !g_mutex_trylock(&resident->training), updating = !g_mutex_trylock(&resident->updating);
+    if (!updating)
+        g_mutex_unlock(&resident->updating);
+    if (!training)
+        g_mutex_unlock(&resident->training);
+    return !training && !updating;
+}
+
+/* Keeps the most recently used models that fit the budget, and always one, and has those follow their galleries. */
+static void review(GHashTable *table) {
+    g_autoptr(GList) residents = g_list_sort(g_hash_table_get_values(table), by_latest_use);
+    size_t bytes = 0;
+    for (const GList *link = residents; link; link = link->next) {
+        Resident *resident = link->data;
+        const size_t before = bytes;
+        bytes += resident->snapshot ? face_index_bytes(&resident->snapshot->index) : 0;
+        if (resident->snapshot ? before > 0 && bytes > budget_of(resident->device) : is_idle(resident)) {
+            g_hash_table_remove(table, resident->name);
+        } else if (resident->snapshot && !resident->in_background) {
+            resident->in_background = true;
+            g_thread_pool_push(background, g_atomic_rc_box_acquire(resident), NULL);
+        }
+    }
+}
+
+void resident_tick(void) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
+    for (int kind = 0; kind < DEVICE_KINDS; kind++)
+        review(tables[kind]);
+}
+
+void resident_shed(GpuDevice *device) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
+    g_hash_table_remove_all(tables[device->kind]);
+}
+
+Status resident_start(Problem *problem) {
+    for (int kind = 0; kind < DEVICE_KINDS; kind++)
+        tables[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, release);
+    background = g_thread_pool_new(run_in_background, NULL, BACKGROUND_THREADS, false, NULL);
+    return STATUS_OK;
+}
+
+void resident_stop(void) {
+    g_thread_pool_free(background, false, true);
+    for (int kind = 0; kind < DEVICE_KINDS; kind++)
+        g_hash_table_destroy(tables[kind]);
+}

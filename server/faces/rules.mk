@@ -1,0 +1,1 @@
+$(BUILD)/objects/server/faces/gallery_change.o: server/faces/gallery.lua
