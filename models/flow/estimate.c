@@ -94,7 +94,7 @@ static void mend(Solver *solver) {
         if (2 * spacing > max_i(from.width, from.height))
             continue;
         float *new_trust = solver->equations.of[i % 2]; /* idle until refinement */
-        GPU_RUN(solver->stream, flow_median, grid_of(from, spacing), spacing, from.colour, solver->field,
+        GPU_RUN(solver->stream, flow_median, grid_of(from, 0), spacing, from.colour, solver->field,
                 solver->spare, trust, new_trust);
         trust = new_trust;
         swap_fields(solver);

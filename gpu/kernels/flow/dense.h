@@ -62,8 +62,8 @@ KERNEL_FN void flow_check(const FlowCheck *args, int x, int y, bool edge) {
     const RoundTrip trip = round_trip(args->forward, args->backward, x, y);
     const float likeness =
         falloff(colour_distance(args->from[pixel], args->to[trip.landing]), LANDING_COLOUR_SCALE);
-    const float trust = likeness * falloff(trip.squared_miss, ROUND_TRIP_SCALE) * (float)trip.stays_in_view;
-    args->trust[pixel] = max_f(trust, LEAST_TRUST);
+    const float trust = likeness * falloff(trip.squared_miss, ROUND_TRIP_SCALE);
+    args->trust[pixel] = max_f(trust * (trip.stays_in_view ? 1.0F : 0.0F), LEAST_TRUST);
 }
 KERNEL_MAP(flow_check, FlowCheck)
 
@@ -175,18 +175,20 @@ KERNEL_FN Motion weighted_median(const Motion *motions, const float *weights) {
 
 KERNEL_FN void flow_median(const FlowMedian *args, int x, int y, bool edge) {
     const int width = args->grid.width, pixel = y * width + x;
+    const Motion own = field_at(args->source, pixel);
     Motion motions[TAPS];
     float weights[TAPS], total_weight = 0, total_likeness = 0;
     UNROLL
     for (int i = 0; i < TAPS; i++) {
         const int row = clamp_i(y + (i / 3 - 1) * args->spacing, 0, args->grid.height - 1);
-        const int column = x + (i % 3 - 1) * args->spacing;
-        const int tap = row * width + (edge ? clamp_i(column, 0, width - 1) : column);
-        const float likeness =
-            LEAST_LIKENESS +
-            falloff(colour_distance(args->colour[pixel], args->colour[tap]), TAP_COLOUR_SCALE);
-        motions[i] = field_at(args->source, tap);
-        weights[i] = likeness * args->trust[tap];
+        const int column = x + (i % 3 - 1) * args->spacing, tap = row * width + column;
+        /* A tap beyond the side is left out, not clamped, so that the CPU loads whole rows as vectors. */
+        const bool inside = (unsigned)column < (unsigned)width;
+        const Colour colour = inside ? args->colour[tap] : 0;
+        const float likeness = (inside ? 1.0F : 0.0F) * (LEAST_LIKENESS + falloff(colour_distance(args->colour[pixel], colour), TAP_COLOUR_SCALE));
+        motions[i].u = inside ? args->source.u[tap] : own.u;
+        motions[i].v = inside ? args->source.v[tap] : own.v;
+        weights[i] = likeness * (inside ? args->trust[tap] : 0);
         total_weight += weights[i];
         total_likeness += likeness;
     }
