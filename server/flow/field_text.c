@@ -4,15 +4,16 @@
 #include <pthread.h>
 
 #include "gpu/kernel.h"
+#include "server/base/limits.h"
 
 enum {
     PER_PIXEL = 100,
     TABLE_REACH = 100 * PER_PIXEL - 1,
-    LONGEST_NUMBER = sizeof "-99999.99," - 1,
+    LONGEST_NUMBER = sizeof "-65535.99," - 1,
     RUN = 512
 };
 
-static const float LONGEST_MOTION = 99999.99F; /* over three times any frame's side */
+static const float LONGEST_MOTION = 2 * MOST_IMAGE_SIDE;
 
 /* A number and its comma. */
 typedef struct {

@@ -185,7 +185,9 @@ KERNEL_FN void flow_median(const FlowMedian *args, int x, int y, bool edge) {
         /* A tap beyond the side is left out, not clamped, so that the CPU loads whole rows as vectors. */
         const bool inside = (unsigned)column < (unsigned)width;
         const Colour colour = inside ? args->colour[tap] : 0;
-        const float likeness = (inside ? 1.0F : 0.0F) * (LEAST_LIKENESS + falloff(colour_distance(args->colour[pixel], colour), TAP_COLOUR_SCALE));
+        const float likeness =
+            (inside ? 1.0F : 0.0F) *
+            (LEAST_LIKENESS + falloff(colour_distance(args->colour[pixel], colour), TAP_COLOUR_SCALE));
         motions[i].u = inside ? args->source.u[tap] : own.u;
         motions[i].v = inside ? args->source.v[tap] : own.v;
         weights[i] = likeness * (inside ? args->trust[tap] : 0);

@@ -89,6 +89,7 @@ enum {
 
 KERNEL_FN void flow_as_colours(const FlowSample *args, int x, int y, bool edge) {
     const float beyond_scale = 0.75F; /* longer motions are dimmed */
+    const float rounding = 0.49F;     /* halves go down, as in the published wheel */
     const Motion motion = sampled_motion(args, x, y);
     const float length = sqrtf(squared_length(motion.u, motion.v)), full_scale = *args->full_scale;
     const float saturation = min_f(length / max_f(full_scale, 1e-30F), 1);
@@ -102,7 +103,7 @@ KERNEL_FN void flow_as_colours(const FlowSample *args, int x, int y, bool edge) 
     uint8_t *rgb = (uint8_t *)args->target + 3 * sample_index(args, x, y);
     UNROLL
     for (int i = 0; i < 3; i++)
-        rgb[i] = (uint8_t)(int)(gain * (1 - saturation * (1 - hue[i])));
+        rgb[i] = (uint8_t)(int)(gain * (1 - saturation * (1 - hue[i])) + rounding);
 }
 KERNEL_MAP(flow_as_colours, FlowSample)
 

@@ -142,7 +142,8 @@ KERNEL_FN void flow_linearise(const FlowLinearise *args, int x, int y, bool edge
     const Motion motion = field_at(args->field, pixel);
     const bool seen =
         lies_within(args->grid.width, args->grid.height, (float)x + motion.u, (float)y + motion.v);
-    const Normal normal = data_terms(args, x, y, min_f(BASE_TRUST + args->trust[pixel], seen ? 1.0F : 0.0F), edge);
+    const Normal normal =
+        data_terms(args, x, y, min_f(BASE_TRUST + args->trust[pixel], seen ? 1.0F : 0.0F), edge);
     const float right = link_to(args, x, y, 1, 0, edge), down = link_to(args, x, y, 0, 1, edge);
     const float links = right + down + link_to(args, x, y, -1, 0, edge) + link_to(args, x, y, 0, -1, edge);
 
