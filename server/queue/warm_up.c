@@ -1,0 +1,63 @@
+#include "server/queue/warm_up.h"
+
+#include <glib.h>
+
+#include "server/base/feature.h"
+#include "server/codec/encode.h"
+
+enum { JPEG_WIDTH = 640, JPEG_HEIGHT = 480, JPEG_QUALITY = 90, JPEG_BATCH = 32 };
+
+static void warm_up_jpeg(GpuStream *stream) {
+    Image image = {NULL, JPEG_WIDTH, JPEG_HEIGHT, 3, DEPTH_U8};
+    g_autofree void *pixels = image.data = g_malloc0(image_bytes(image));
+    Pool pool = {&(Problem){0}};
+    Bytes file;
+    const bool encoded = encode_jpeg(&pool, image, JPEG_QUALITY, &file) == STATUS_OK;
+    for (int channels = 1; encoded && channels <= 3; channels += 2) {
+        GpuJpeg jpegs[JPEG_BATCH];
+        for (int i = 0; i < JPEG_BATCH; i++)
+            jpegs[i] = (GpuJpeg){file.data, file.size,
+                                 gpu_scratch_image(stream, JPEG_WIDTH, JPEG_HEIGHT, channels, DEPTH_U8)};
+        gpu_decode_jpegs(stream, jpegs, JPEG_BATCH);
+    }
+    gpu_wait(stream);
+    pool_clear(&pool);
+}
+
+static Status warm_up_with(GpuStream *stream, void (*steps)(GpuStream *stream)) {
+    if (steps)
+        steps(stream);
+    TRY(gpu_wait(stream));
+    gpu_reset(stream);
+    return STATUS_OK;
+}
+
+static Status warm_up(GpuStream *stream) {
+    if (gpu_stream_device(stream)->description.jpeg_decoder)
+        TRY(warm_up_with(stream, warm_up_jpeg));
+    for (const Feature *feature = feature_list(); feature; feature = feature->next)
+        for (int i = 0; i < LENGTH_OF(feature->warm_up) && feature->warm_up[i]; i++)
+            TRY(warm_up_with(stream, feature->warm_up[i]->warm_up));
+    return STATUS_OK;
+}
+
+/* A failure stays in the stream. */
+static void *run_thread(void *stream) {
+    warm_up(stream);
+    return NULL;
+}
+
+Status warm_up_streams(GpuStream **streams, int count, Problem *problem) {
+    g_autofree GThread **threads = g_new(GThread *, count);
+    for (int i = 0; i < count; i++)
+        threads[i] = g_thread_new("warm-up", run_thread, streams[i]);
+    for (int i = 0; i < count; i++)
+        g_thread_join(threads[i]);
+    for (int i = 0; i < count; i++) {
+        if (gpu_problem(streams[i])->status != STATUS_OK) {
+            *problem = *gpu_problem(streams[i]);
+            return problem->status;
+        }
+    }
+    return STATUS_OK;
+}
