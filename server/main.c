@@ -7,7 +7,6 @@
 #include "server/base/feature.h"
 #include "server/base/json.h"
 #include "server/base/lifecycle.h"
-#include "server/base/limits.h"
 #include "server/base/log.h"
 #include "server/http/connections.h"
 #include "server/http/keys.h"
@@ -29,7 +28,6 @@ static Status start(Problem *problem) {
     TRY(transport_bind(problem));
     TRY(store_start(problem));
     TRY(queue_start(config.device, problem));
-    pool_setup(queue_default_device()->host_pool, (size_t)config.max_queued_mb * MEGABYTE);
     for (; unstarted; unstarted = unstarted->next)
         if (unstarted->start)
             TRY(unstarted->start(problem));

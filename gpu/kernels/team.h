@@ -24,6 +24,22 @@ KERNEL_FN Lanes lanes_load(const float *first) {
     return first[threadIdx.x % TEAM_LANES];
 }
 
+KERNEL_FN void lanes_store(float *first, Lanes lanes) {
+    first[threadIdx.x % TEAM_LANES] = lanes;
+}
+
+KERNEL_FN void lanes_scatter(float *first, int stride, Lanes lanes) {
+    first[threadIdx.x % TEAM_LANES * stride] = lanes;
+}
+
+KERNEL_FN Lanes lanes_min(Lanes a, Lanes b) {
+    return min_f(a, b);
+}
+
+KERNEL_FN Lanes lanes_max(Lanes a, Lanes b) {
+    return max_f(a, b);
+}
+
 KERNEL_FN Lanes lanes_first(Lanes lanes, int count) {
     return (int)(threadIdx.x % TEAM_LANES) < count ? lanes : 0;
 }
@@ -61,6 +77,25 @@ KERNEL_FN Lanes lanes_load(const float *first) {
     Lanes lanes;
     __builtin_memcpy(&lanes, first, sizeof lanes);
     return lanes;
+}
+
+KERNEL_FN void lanes_store(float *first, Lanes lanes) {
+    __builtin_memcpy(first, &lanes, sizeof lanes);
+}
+
+/* Lane i goes to first[i * stride]. */
+KERNEL_FN void lanes_scatter(float *first, int stride, Lanes lanes) {
+    UNROLL
+    for (int i = 0; i < TEAM_LANES; i++)
+        first[i * stride] = lanes[i];
+}
+
+KERNEL_FN Lanes lanes_min(Lanes a, Lanes b) {
+    return (Lanes)(((LaneBits)a & (a < b)) | ((LaneBits)b & ~(a < b)));
+}
+
+KERNEL_FN Lanes lanes_max(Lanes a, Lanes b) {
+    return (Lanes)(((LaneBits)a & (a > b)) | ((LaneBits)b & ~(a > b)));
 }
 
 /* Keeps the first `count` lanes and clears the others. */

@@ -14,7 +14,7 @@ typedef struct {
     size_t bytes;
 } Pool;
 
-/* Call once, before any pool is used. */
+/* Call before threads start, while no pool holds memory. */
 void pool_setup(HostPool *blocks, size_t budget_bytes);
 size_t pool_bytes_in_use(void);
 

@@ -1,9 +1,12 @@
 #include "server/queue/queue.h"
 
 #include "gpu/cpu/threads.h"
+#include "server/base/config.h"
 #include "server/base/feature.h"
+#include "server/base/limits.h"
 #include "server/base/log.h"
 #include "server/queue/lane.h"
+#include "server/queue/warm_up.h"
 
 enum { SHORT_LANE, LONG_LANE, LANES };
 
@@ -34,26 +37,12 @@ static void make_room(GpuDevice *device) {
             feature->shed(device);
 }
 
-static Status warm_up(GpuStream *stream, Problem *problem) {
-    for (const Feature *feature = feature_list(); feature; feature = feature->next) {
-        for (int i = 0; i < LENGTH_OF(feature->warm_up) && feature->warm_up[i]; i++) {
-            if (feature->warm_up[i]->warm_up)
-                feature->warm_up[i]->warm_up(stream);
-            if (gpu_wait(stream) != STATUS_OK) {
-                *problem = *gpu_problem(stream);
-                return problem->status;
-            }
-            gpu_reset(stream);
-        }
-    }
-    return STATUS_OK;
-}
-
 static Status start_engine(DeviceKind kind, Problem *problem) {
     GpuDevice *device = gpu_device_open(kind, problem);
     if (!device)
         return problem->status;
     const Tuning *tuning = &TUNINGS[kind];
+    g_autoptr(GPtrArray) streams = g_ptr_array_new();
     for (int i = 0; i < LANES; i++) {
         Lane *lane = &engines[kind].lanes[i];
         lane->most_batch_cost = tuning->most_batch_cost;
@@ -65,9 +54,11 @@ static Status start_engine(DeviceKind kind, Problem *problem) {
                             device->backend->name);
             lane_add_worker(lane, stream);
             if (kind == DEVICE_CUDA)
-                TRY(warm_up(stream, problem));
+                g_ptr_array_add(streams, stream);
         }
     }
+    pool_setup(device->host_pool, (size_t)config.max_queued_mb * MEGABYTE);
+    TRY(warm_up_streams((GpuStream **)streams->pdata, (int)streams->len, problem));
     engines[kind].device = device;
     return STATUS_OK;
 }

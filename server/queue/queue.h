@@ -11,7 +11,7 @@
 #include "models/job.h"
 #include "server/codec/picture.h"
 
-/* `choice` is auto, cpu or cuda. Returns when the devices are warm. */
+/* `choice` is auto, cpu or cuda. Sets up the pools too, and returns when the devices are warm. */
 Status queue_start(const char *choice, Problem *problem);
 void queue_stop(void);
 
