@@ -16,6 +16,7 @@ paths:
         - $ref: "#/components/parameters/flowIterations"
         - $ref: "#/components/parameters/flowMedians"
         - $ref: "#/components/parameters/flowRefinements"
+        - $ref: "#/components/parameters/flowRefinedLevels"
         - $ref: "#/components/parameters/flowSweeps"
         - $ref: "#/components/parameters/flowFormat"
         - $ref: "#/components/parameters/flowStep"
@@ -45,6 +46,7 @@ paths:
         - $ref: "#/components/parameters/flowIterations"
         - $ref: "#/components/parameters/flowMedians"
         - $ref: "#/components/parameters/flowRefinements"
+        - $ref: "#/components/parameters/flowRefinedLevels"
         - $ref: "#/components/parameters/flowSweeps"
   /v1/sessions/{id}/frames:
     post:
@@ -121,6 +123,12 @@ components:
       x-kinds: [flow]
       description: Variational rounds at the finest level. 0 turns refinement off at every level.
       schema: {type: integer, minimum: 0, maximum: 8}
+    flowRefinedLevels:
+      name: refined_levels
+      in: query
+      x-kinds: [flow]
+      description: How many levels, from the finest up, are refined. Those above the finest take one round.
+      schema: {type: integer, minimum: 1, maximum: 16}
     flowSweeps:
       name: sweeps
       in: query

@@ -101,6 +101,11 @@ static void mend(Solver *solver) {
     }
 }
 
+static int rounds_at(const FlowSettings *settings, int level) {
+    const int above = level - settings->finest_level;
+    return above == 0 ? settings->refinements : settings->refinements > 0 && above < settings->refined_levels;
+}
+
 static void refine(Solver *solver, int rounds) {
     const Level from = solver->from;
     for (int round = 0; round < rounds; round++) {
@@ -129,6 +134,16 @@ static void enlarge(Solver *solver) {
     }
 }
 
+/* Where scenes are compared: small enough that a sensor's noise has averaged out. */
+static int probed_level(const Pyramid *pyramid) {
+    const int most_pixels = 1 << 16;
+    int level = pyramid->finest;
+    while (level < pyramid->count - 1 &&
+           pyramid->levels[level].width * pyramid->levels[level].height > most_pixels)
+        level++;
+    return level;
+}
+
 Flow flow_estimate(GpuStream *stream, const FlowSettings *settings, const Pyramid *a, const Pyramid *b,
                    bool both_ways, float *agreement) {
     Solver solvers[DIRECTIONS] = {make_solver(stream, settings, a, b), make_solver(stream, settings, b, a)};
@@ -137,14 +152,14 @@ Flow flow_estimate(GpuStream *stream, const FlowSettings *settings, const Pyrami
         const int directions = is_last && !both_ways ? 1 : DIRECTIONS;
         GPU_EACH(stream, i, DIRECTIONS)
             search(&solvers[i], level);
-        if (is_last && agreement)
+        if (agreement && level == probed_level(a))
             GPU_RUN(stream, flow_agreement, {1, 1}, a->levels[level], b->levels[level],
                     solvers[FORWARD].field, solvers[BACKWARD].field, agreement);
         GPU_EACH(stream, i, directions)
             check(&solvers[i], &solvers[1 - i]);
         GPU_EACH(stream, i, directions) {
             mend(&solvers[i]);
-            refine(&solvers[i], is_last ? settings->refinements : min_i(settings->refinements, 1));
+            refine(&solvers[i], rounds_at(settings, level));
             if (is_last)
                 enlarge(&solvers[i]);
         }

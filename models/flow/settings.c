@@ -2,10 +2,10 @@
 
 // clang-format off
 const FlowSettings flow_presets[FLOW_PRESETS] = {
-    /*                 level  size  stride  passes  iterations  medians  refinements  sweeps */
-    [FLOW_FAST] =     {2,     8,    4,      2,      3,          3,       1,           10},
-    [FLOW_BALANCED] = {1,     8,    4,      3,      3,          4,       1,           14},
-    [FLOW_ACCURATE] = {0,     8,    4,      3,      4,          5,       3,           20},
+    /*                 level  size  stride  passes  iterations  medians  refinements  levels  sweeps */
+    [FLOW_FAST] =     {2,     8,    4,      2,      3,          3,       1,           1,      10},
+    [FLOW_BALANCED] = {1,     8,    4,      3,      3,          4,       1,           16,     14},
+    [FLOW_ACCURATE] = {0,     8,    4,      3,      4,          5,       3,           16,     20},
 };
 // clang-format on
 

@@ -2,14 +2,15 @@
 #pragma once
 
 typedef struct {
-    int finest_level; /* the last level solved: 0 is full size, and each further one is half the last */
-    int patch_size;   /* 4, 8, 12 or 16 */
-    int patch_stride; /* at least 1 */
-    int passes;       /* of the search, at least 1; the first looks 2^(passes - 1) patches away */
-    int iterations;   /* Gauss-Newton steps in a pass */
-    int medians;      /* the first has its taps 2^medians pixels apart */
-    int refinements;  /* variational rounds at the finest level; coarser levels take at most one */
-    int sweeps;       /* of relaxation in a round */
+    int finest_level;   /* the last level solved: 0 is full size, and each further one is half the last */
+    int patch_size;     /* 4, 8, 12 or 16 */
+    int patch_stride;   /* at least 1 */
+    int passes;         /* of the search, at least 1; the first looks 2^(passes - 1) patches away */
+    int iterations;     /* Gauss-Newton steps in a pass */
+    int medians;        /* the first has its taps 2^medians pixels apart */
+    int refinements;    /* variational rounds at the finest level; coarser levels take at most one */
+    int refined_levels; /* how many levels, from the finest up, are refined */
+    int sweeps;         /* of relaxation in a round */
 } FlowSettings;
 
 typedef enum { FLOW_FAST, FLOW_BALANCED, FLOW_ACCURATE, FLOW_PRESETS } FlowPreset;

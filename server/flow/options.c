@@ -23,6 +23,7 @@ static const struct {
     {"iterations", offsetof(FlowSettings, iterations), 0, 16},
     {"medians", offsetof(FlowSettings, medians), 0, 6},
     {"refinements", offsetof(FlowSettings, refinements), 0, 8},
+    {"refined_levels", offsetof(FlowSettings, refined_levels), 1, 16},
     {"sweeps", offsetof(FlowSettings, sweeps), 1, 50},
 };
 

@@ -180,26 +180,13 @@ def test_summary_of_a_turning_camera(api):
     assert abs((found[:2] - matrix) @ corners).max() < 0.3
 
 
-def settings_ranges():
-    for parameter in description()["components"]["parameters"].values():
-        if parameter["name"] in (
-            "finest_level",
-            "patch_size",
-            "passes",
-            "iterations",
-            "medians",
-            "refinements",
-            "sweeps",
-        ):
-            yield from ((parameter["name"], parameter["schema"][end]) for end in ("minimum", "maximum"))
-    yield from (("patch_stride", stride) for stride in (2, 8))
-
-
-@pytest.mark.parametrize(("option", "value"), list(settings_ranges()))
-def test_settings_at_their_ends(api, option, value):
-    flow = field(api, view(), view(3, 4), **{option: value})
-    assert np.median(error(flow, (3, 4))) < 1.5
-    assert not np.array_equal(flow, field(api, view(), view(3, 4), preset="fast"))
+def test_every_setting_works_at_its_ends(api, name, square_pair):
+    ranges = {entry["name"]: entry["schema"] for entry in description()["components"]["parameters"].values()}
+    ranges["patch_stride"] = {"minimum": 2, "maximum": 8}
+    for option in api.put(f"/v1/sessions/{name}?kind=flow", encode(view())).json()["settings"]:
+        least, most = (field(api, *square_pair, **{option: ranges[option][end]}) for end in ("minimum", "maximum"))
+        assert not np.array_equal(least, most), option
+        assert max(np.median(error(least, (2, 1))), np.median(error(most, (2, 1)))) < 2, option
 
 
 @pytest.mark.parametrize(
@@ -269,6 +256,13 @@ def test_scene_cut(api, name, preset):
     assert [reply["scene_cut"] for reply in replies] == [False, True, False]
     fresh = open_session(api, name, view(seed=1), preset=preset)(view(-3, 2, seed=1)).json()
     assert replies[2] == fresh | {"frame": 3}
+
+
+def test_noise_is_not_a_cut(api):
+    random = np.random.default_rng(0)
+    a, b = (cv2.resize(view(x, 1), None, fx=4, fy=3) + random.normal(0, 12, (3 * HEIGHT, 4 * WIDTH)) for x in (0, 2))
+    a, b = (image.clip(0, 255).astype(np.uint8) for image in (a, b))
+    assert not ask(api, a, b, preset="accurate", step=100).json()["scene_cut"]
 
 
 def test_scene_cut_between_black_bars(api):

@@ -45,6 +45,7 @@ KERNEL_CASE(flow_any_settings, 0) {
         settings.iterations = trial_int(trial, 0, 4);
         settings.medians = trial_int(trial, 0, 6);
         settings.refinements = trial_int(trial, 0, 2);
+        settings.refined_levels = trial_int(trial, 1, 4);
         settings.sweeps = trial_int(trial, 1, 8);
         const int channels = trial_int(trial, 1, 4);
         Image frames[2] = {trial_image(trial, channels, (Depth)trial_int(trial, DEPTH_U8, DEPTH_F32))};
