@@ -49,14 +49,37 @@ static void take_rows(GpuStream *stream, FaceIndex *index, const int *sources, i
     rows_pick(stream, textures, device_picks, NULL, index->textures);
 }
 
+/* The subspace of `old`, extended if it can be for the subjects who have only new rows. Class means span no more than
+ * the subjects that they came from, so without this a newcomer would go unnamed until the next training. */
+static Subspace *subspace_for(GpuStream *stream, const FaceIndex *old, Rows added, const int *sources,
+                              const int *starts, int subjects) {
+    const int known = old->coordinates.count;
+    g_autofree int *picks = g_new(int, added.count), *runs = g_new0(int, added.count + 1);
+    int newcomers = 0, rows = 0;
+    for (int subject = 0; subject < subjects && newcomers < old->subspace->spare_components; subject++) {
+        int row = starts[subject];
+        for (; row < starts[subject + 1] && sources[row] >= known; row++)
+            picks[rows++] = sources[row] - known;
+        if (row == starts[subject + 1])
+            runs[++newcomers] = rows;
+        rows = runs[newcomers];
+    }
+    if (newcomers == 0)
+        return subspace_acquire(old->subspace);
+    const Rows theirs = rows_scratch(stream, rows, added.columns);
+    rows_pick(stream, added, input_copy(stream, picks, (size_t)rows * sizeof *picks), NULL, theirs);
+    return subspace_extend(stream, old->subspace,
+                           rows_subject_means(stream, theirs, subjects_input(stream, runs, newcomers)));
+}
+
 Status face_index_update(GpuStream *stream, const FaceIndex *old, FaceSamples added, const int *sources,
                          const int *starts, int subjects, FaceIndex *index) {
-    *index = (FaceIndex){subspace_acquire(old->subspace)};
+    *index = (FaceIndex){subspace_for(stream, old, added.features, sources, starts, subjects)};
     lay_out(stream, index, starts, subjects, old->textures.columns);
     take_rows(stream, index, sources, 0, old->coordinates, old->textures);
     if (added.features.count > 0)
         take_rows(stream, index, sources, old->coordinates.count,
-                  subspace_project(stream, old->subspace, added.features), added.textures);
+                  subspace_project(stream, index->subspace, added.features), added.textures);
     return finish(stream, index);
 }
 
@@ -116,6 +139,11 @@ Status face_index_search(GpuStream *stream, const FaceIndex *index, FaceSamples 
 size_t face_index_bytes(const FaceIndex *index) {
     return (index->subspace ? subspace_bytes(index->subspace) : 0) + index->coordinate_buffer.bytes +
            index->texture_buffer.bytes + index->start_buffer.bytes;
+}
+
+size_t face_index_searched_bytes(const FaceIndex *index) {
+    return rows_bytes(index->subspace->basis) + rows_bytes(index->subspace->anchors) +
+           rows_bytes(index->coordinates) + rows_bytes(index->textures);
 }
 
 void face_index_free(FaceIndex *index) {

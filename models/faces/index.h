@@ -35,7 +35,7 @@ bool face_index_needs_textures(int subjects);
 Status face_index_train(GpuStream *stream, const FaceSettings *settings, FaceSamples samples, const int *starts,
                         int subjects, FaceIndex *index);
 
-/* Makes an index in the subspace of `old`. Its row i is row sources[i] of `old`, or, counting on past the last
+/* Makes an index in the subspace of `old`, or an extension of it. Its row i is row sources[i] of `old`, or, counting on past the last
  * of those, of `added`. */
 Status face_index_update(GpuStream *stream, const FaceIndex *old, FaceSamples added, const int *sources,
                          const int *starts, int subjects, FaceIndex *index);
@@ -47,5 +47,8 @@ static inline bool face_index_has_textures(const FaceIndex *index) {
     return index->textures.columns > 0;
 }
 
+/* The device memory that it holds, and the part that a search reads. */
 size_t face_index_bytes(const FaceIndex *index);
+size_t face_index_searched_bytes(const FaceIndex *index);
+
 void face_index_free(FaceIndex *index);

@@ -20,6 +20,9 @@
 /* The identity's weight, as a share of the mean eigenvalue of the scatter within subjects. */
 static const float SHRINKAGE = 0.1F;
 
+/* A new subject adds no direction if the basis leaves out less than this share of their squared length. */
+static const float NEGLIGIBLE_SHARE = 0.01F;
+
 /* The share of the variance that Laplacianfaces start from. */
 static const double LAPLACIAN_VARIANCE = 0.98;
 
@@ -29,16 +32,21 @@ static AxisLimit wanted_axes(const FaceSettings *settings, int possible) {
     return (AxisLimit){min_i(possible, (int)settings->components), 1};
 }
 
-float face_gaussian_gamma(GpuStream *stream, const float *squares, int count) {
+/* Waits. */
+static float mean_of(GpuStream *stream, const float *values, int count) {
     float *host = gpu_host_scratch(stream, (size_t)count * sizeof *host);
-    gpu_download(stream, host, squares, (size_t)count * sizeof *host);
+    gpu_download(stream, host, values, (size_t)count * sizeof *host);
     if (gpu_wait(stream) != STATUS_OK)
         return 0;
     double total = 0;
     for (int i = 0; i < count; i++)
         total += host[i];
-    const double mean_squared_distance = 2 * total / count;
-    return total > 0 ? (float)(1 / (2 * mean_squared_distance)) : 0;
+    return (float)(total / count);
+}
+
+float face_gaussian_gamma(GpuStream *stream, const float *squares, int count) {
+    const float mean_squared_distance = 2 * mean_of(stream, squares, count);
+    return mean_squared_distance > 0 ? 1 / (2 * mean_squared_distance) : 0;
 }
 
 /* ---- Fisherfaces and Laplacianfaces ---- */
@@ -98,39 +106,61 @@ static Rows finish_basis(GpuStream *stream, const FaceSettings *settings, Rows p
 
 /* ---- Shrinkage LDA ---- */
 
-/* Multiplies rows by (I + S / s)^(-1/2), where S has the given axes. That is x + B'GBx for a diagonal G. */
-static void whiten(GpuStream *stream, Principal within, Rows rows) {
+/* (I + S / s)^(-1/2), where S has the given axes. */
+static Whitening whitening_of(GpuStream *stream, Principal within) {
     const int count = within.axes.count;
     float *gains = gpu_host_scratch(stream, (size_t)count * sizeof *gains);
     if (count == 0 || !gains)
-        return;
+        return (Whitening){0};
     double total = 0;
     for (int i = 0; i < count; i++)
         total += within.squares[i];
     const float identity = SHRINKAGE * (float)(total / count);
     for (int i = 0; i < count; i++)
         gains[i] = sqrtf(identity / (within.squares[i] + identity)) - 1;
-    const Rows along = rows_dots(stream, within.axes, rows);
-    rows_pick(stream, along, NULL, gpu_input(stream, gains, (size_t)count * sizeof *gains), along);
-    rows_add(stream, rows_scatter(stream, along, within.axes), NULL, 1, rows);
+    return (Whitening){within.axes, {(float *)gpu_input(stream, gains, (size_t)count * sizeof *gains), 1, count}};
 }
 
-static Rows shrinkage_basis(GpuStream *stream, const FaceSettings *settings, Rows samples, Subjects subjects) {
+static void whiten(GpuStream *stream, Whitening whitening, Rows rows) {
+    if (whitening.axes.count == 0)
+        return;
+    const Rows along = rows_dots(stream, whitening.axes, rows);
+    rows_pick(stream, along, NULL, whitening.gains.data, along);
+    rows_add(stream, rows_scatter(stream, along, whitening.axes), NULL, 1, rows);
+}
+
+static Rows shrinkage_basis(GpuStream *stream, const FaceSettings *settings, Rows samples, Subjects subjects,
+                            Whitening *whitening) {
     if (subjects.count == 1)
         return (Rows){NULL, 0, samples.columns};
     const Rows means = rows_subject_means(stream, samples, subjects);
     rows_add(stream, means, subjects.labels, -1, samples);
-    const Principal within = principal_of_samples(stream, samples, (AxisLimit){samples.count - subjects.count, 1});
+    const AxisLimit all = {samples.count - subjects.count, 1};
+    *whitening = whitening_of(stream, principal_of_samples(stream, samples, all));
     rows_add(stream, means, subjects.labels, 1, samples);
-    whiten(stream, within, means);
+    whiten(stream, *whitening, means);
     const Rows basis = principal_of_samples(stream, means, wanted_axes(settings, subjects.count - 1)).axes;
-    whiten(stream, within, basis);
+    whiten(stream, *whitening, basis);
     return basis;
 }
 
-Rows face_linear_basis(GpuStream *stream, const FaceSettings *settings, Rows samples, Subjects subjects) {
+/* With W the whitening, the basis is PW for orthonormal rows P. The means M leave R = MW - MWP'P outside P. The new
+ * rows are the principal axes of R, times W. Both RW and RR' follow from the basis, without P. */
+Rows face_further_basis(GpuStream *stream, Whitening whitening, Rows basis, Rows means, int most) {
+    const Rows outside = rows_copy(stream, means);
+    whiten(stream, whitening, outside);
+    const float *whole_squares = rows_squares(stream, outside);
+    whiten(stream, whitening, outside);
+    rows_add(stream, rows_product(stream, rows_dots(stream, means, basis), basis), NULL, -1, outside);
+    const AxisLimit limit = {most, 1, NEGLIGIBLE_SHARE * mean_of(stream, whole_squares, means.count)};
+    const Principal principal = principal_of_matrix(stream, rows_dots(stream, outside, means), limit);
+    return rows_product(stream, principal_whitener(stream, principal), outside);
+}
+
+Rows face_linear_basis(GpuStream *stream, const FaceSettings *settings, Rows samples, Subjects subjects,
+                       Whitening *whitening) {
     if (settings->method == FACE_SHRINKAGE_LDA)
-        return shrinkage_basis(stream, settings, samples, subjects);
+        return shrinkage_basis(stream, settings, samples, subjects, whitening);
     const AxisLimit limit = first_axes(settings, samples.count, subjects.count);
     return finish_basis(stream, settings, principal_of_samples(stream, samples, limit).axes, samples, subjects);
 }

@@ -6,7 +6,7 @@ static const float ROUNDING_LEVEL = 2e-6F;
 static int axes_to_keep(const float *falling, int size, AxisLimit limit) {
     int real = 0;
     double total = 0;
-    while (real < size && falling[real] > fmaxf(ROUNDING_LEVEL * falling[0], 0))
+    while (real < size && falling[real] > fmaxf(ROUNDING_LEVEL * falling[0], limit.least_squares))
         total += falling[real++];
     int kept = 0;
     for (double held = 0; kept < min_i(real, limit.most) && (limit.share >= 1 || held < limit.share * total);)

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     int most;
     double share;
+    float least_squares; /* axes with no more than this are dropped too */
 } AxisLimit;
 
 /* The leading eigenvectors and eigenvalues of a symmetric matrix, which is overwritten. */

@@ -174,6 +174,7 @@ static void warm_up(GpuStream *stream) {
     const Rows rows = rows_scratch(stream, LAYER_PERIOD, LAYER_PERIOD);
     gpu_zero(stream, rows.data, rows_bytes(rows));
     rows_dots(stream, rows_part(rows, 0, 1), rows_product(stream, rows, rows));
+    gpu_eigen(stream, (GpuEigen){rows.count, rows.data, GPU_SCRATCH(stream, float, rows.count)});
     gpu_wait(stream);
 }
 
@@ -187,7 +188,7 @@ void face_job_prepare(FaceJob *job, const JobKind *kind) {
     job->job.kind = kind;
     /* The jobs of a batch share their input and index. An index's address plus one stands for its crops. */
     job->job.group = job->index ? (const void *)((const char *)job->index + (job->input == FACE_CROP)) : job->weights;
-    job->job.cost = job->index ? seconds_a_model_byte * (double)face_index_bytes(job->index) : 0;
+    job->job.cost = job->index ? seconds_a_model_byte * (double)face_index_searched_bytes(job->index) : 0;
 }
 
 void face_job_add_cost(FaceJob *job, Image image) {

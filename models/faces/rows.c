@@ -68,8 +68,8 @@ static Grid each_row(Rows rows) {
 }
 
 void rows_pick(GpuStream *stream, Rows source, const int *picks, const float *scales, Rows target) {
-    GPU_RUN(stream, pick_rows, each_row(target), source.data, target.columns, picks, scales, .scale = 1,
-            .target = target.data);
+    GPU_RUN(stream, pick_rows, each_row(target), source.data, source.columns, picks, scales, .scale = 1,
+            .target = target.data, .padding = target.columns - source.columns);
 }
 
 void rows_add(GpuStream *stream, Rows source, const int *picks, float scale, Rows target) {

@@ -41,7 +41,7 @@ Rows rows_dots(GpuStream *stream, Rows a, Rows b);
 Rows rows_scatter(GpuStream *stream, Rows a, Rows b);
 
 /* Row i of the target becomes scales[i] times row picks[i] of the source, unless that pick is negative. Both
- * arrays are in device memory, and optional. */
+ * arrays are in device memory, and optional. A wider target is padded with zeros. */
 void rows_pick(GpuStream *stream, Rows source, const int *picks, const float *scales, Rows target);
 
 /* Adds to row i of the target `scale` times row picks[i] of the source, or times its only row. */

@@ -4,7 +4,6 @@
 
 #include "gpu/kernels/team.h"
 #include "models/faces/features.h"
-#include "models/faces/methods.h"
 
 enum {
     MOST_IMAGES = 500000,
@@ -56,6 +55,11 @@ static Rows keep(GpuStream *stream, Subspace *subspace, Rows rows, int count) {
     return kept;
 }
 
+static void keep_basis(GpuStream *stream, Subspace *subspace, Rows basis) {
+    subspace->components = basis.count;
+    subspace->basis = keep(stream, subspace, basis, divide_up(basis.count, TEAM_LANES) * TEAM_LANES);
+}
+
 static Rows affinities_of(GpuStream *stream, const Subspace *subspace, Rows centred) {
     return rows_affinity(stream, centred, subspace->anchors, subspace->anchor_squares.data, subspace->gamma, NULL);
 }
@@ -86,11 +90,33 @@ Subspace *subspace_train(GpuStream *stream, const FaceSettings *settings, Rows f
     rows_add(stream, subspace->mean, NULL, -1, features);
     const bool has_kernel = face_method_has_kernel(settings->method);
     const Rows samples = has_kernel ? fit_kernel(stream, subspace, features) : features;
-    const Rows basis = (has_kernel ? face_kernel_basis : face_linear_basis)(stream, settings, samples, subjects);
-    subspace->components = basis.count;
-    subspace->basis = keep(stream, subspace, basis, divide_up(basis.count, TEAM_LANES) * TEAM_LANES);
+    Whitening whitening = {0};
+    keep_basis(stream, subspace,
+               has_kernel ? face_kernel_basis(stream, settings, samples, subjects)
+                          : face_linear_basis(stream, settings, samples, subjects, &whitening));
+    if (subspace_is_angular(subspace) && subspace->components > 0 && settings->components > subspace->components) {
+        subspace->spare_components = (int)settings->components - subspace->components;
+        subspace->whitening = (Whitening){keep(stream, subspace, whitening.axes, whitening.axes.count),
+                                          keep(stream, subspace, whitening.gains, whitening.gains.count)};
+    }
     *coordinates = coordinates_of(stream, subspace, samples);
     return subspace;
+}
+
+Subspace *subspace_extend(GpuStream *stream, Subspace *subspace, Rows means) {
+    const Rows known = rows_part(subspace->basis, 0, subspace->components);
+    rows_add(stream, subspace->mean, NULL, -1, means);
+    const Rows further = face_further_basis(stream, subspace->whitening, known, means, subspace->spare_components);
+    const Rows basis = rows_scratch(stream, known.count + further.count, known.columns);
+    gpu_copy(stream, basis.data, known.data, rows_bytes(known));
+    gpu_copy(stream, rows_part(basis, known.count, further.count).data, further.data, rows_bytes(further));
+
+    Subspace *extended = g_atomic_rc_box_dup(sizeof *subspace, subspace);
+    memset(extended->buffers, 0, sizeof extended->buffers);
+    extended->trained = subspace_acquire(subspace->trained ? subspace->trained : subspace);
+    extended->spare_components -= further.count;
+    keep_basis(stream, extended, basis);
+    return extended;
 }
 
 Rows subspace_project(GpuStream *stream, const Subspace *subspace, Rows features) {
@@ -103,7 +129,7 @@ Rows subspace_project(GpuStream *stream, const Subspace *subspace, Rows features
 }
 
 size_t subspace_bytes(const Subspace *subspace) {
-    size_t bytes = 0;
+    size_t bytes = subspace->trained ? subspace_bytes(subspace->trained) : 0;
     for (int i = 0; i < SUBSPACE_BUFFERS; i++)
         bytes += subspace->buffers[i].bytes;
     return bytes;
@@ -117,6 +143,7 @@ static void free_buffers(void *memory) {
     Subspace *subspace = memory;
     for (int i = 0; i < SUBSPACE_BUFFERS; i++)
         gpu_free(&subspace->buffers[i]);
+    subspace_release(subspace->trained);
 }
 
 void subspace_release(Subspace *subspace) {

@@ -1,12 +1,11 @@
 /* A trained projection from a face's features to a few coordinates. It never changes, and threads share it. */
 #pragma once
 
-#include "models/faces/rows.h"
-#include "models/faces/settings.h"
+#include "models/faces/methods.h"
 
 enum { SUBSPACE_BUFFERS = 5 };
 
-typedef struct {
+typedef struct Subspace {
     FaceSettings settings;
     int subjects, images; /* that it was trained on */
     int components;
@@ -17,7 +16,12 @@ typedef struct {
     Rows anchors, anchor_squares, mean_affinity;
     float gamma;
 
+    /* Shrinkage LDA can take more subjects without training, while it has components to spare. */
+    int spare_components;
+    Whitening whitening;
+
     GpuBuffer buffers[SUBSPACE_BUFFERS];
+    struct Subspace *trained; /* if this one is an extension: the owner of all but its basis */
 } Subspace;
 
 /* The most images that a model with these settings can be trained on. */
@@ -32,6 +36,10 @@ double face_training_bytes(const FaceSettings *settings, int images);
  * stream's status; the subspace is to be released either way. */
 Subspace *subspace_train(GpuStream *stream, const FaceSettings *settings, Rows features, Subjects subjects,
                          Rows *coordinates);
+
+/* Returns a subspace that also tells apart new subjects with these mean features, which are overwritten. Known faces
+ * keep their coordinates, followed by zeros. It needs spare components, and is to be released. */
+Subspace *subspace_extend(GpuStream *stream, Subspace *subspace, Rows means);
 
 /* Returns the coordinates in scratch memory. The features are overwritten. */
 Rows subspace_project(GpuStream *stream, const Subspace *subspace, Rows features);

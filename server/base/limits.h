@@ -4,6 +4,7 @@
 enum {
     MEGABYTE = 1 << 20,
     MOST_NAME_BYTES = 128,
+    MOST_SUBJECT_BYTES = 512,
     MOST_IMAGE_SIDE = 32768,
     MOST_BANDS = 16,
     MOST_PARTS = 1000,

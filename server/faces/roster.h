@@ -28,6 +28,7 @@ int roster_count_subjects(const Roster *roster);
 void roster_finish(Roster *roster);
 
 void roster_clear(Roster *roster);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Roster, roster_clear)
 
 /* NULL or -1 if there is none. */
 const RosterEntry *roster_find_image(const Roster *roster, const char *id);

@@ -1,7 +1,7 @@
 #include "server/faces/samples.h"
 
 #include "gpu/cpu/threads.h"
-#include "models/faces/subspace.h"
+#include "models/faces/index.h"
 #include "server/base/config.h"
 #include "server/base/lifecycle.h"
 #include "server/faces/portrait_file.h"
@@ -120,6 +120,13 @@ Status samples_load(Request *request, const char *model, Roster *draft, int firs
         Request *part = subrequest_new(request);
         TRY(subrequest_end(request, part, load_page(part, model, page)));
     }
+    return STATUS_OK;
+}
+
+Status samples_load_all(Request *request, const char *model, Roster *draft, SampleSet *set) {
+    set->has_textures = face_index_needs_textures(roster_count_subjects(draft));
+    TRY(samples_load(request, model, draft, 0, set));
+    roster_finish(draft);
     return STATUS_OK;
 }
 

@@ -15,5 +15,8 @@ typedef struct {
  * An image that has been deleted meanwhile gets none. The set is to be cleared even after a failure. */
 Status samples_load(Request *request, const char *model, Roster *draft, int first_source, SampleSet *set);
 
+/* Describes a whole draft for training, with textures if it needs them, and finishes the roster. */
+Status samples_load_all(Request *request, const char *model, Roster *draft, SampleSet *set);
+
 void samples_clear(SampleSet *set);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SampleSet, samples_clear)

@@ -20,9 +20,8 @@ static Status build_trained(Request *request, const FaceSettings *settings, Imag
     Roster *roster = &snapshot->roster;
     snapshot->version = snapshot->gallery.revision;
     roster_draft(roster, NULL, images, NULL);
-    g_auto(SampleSet) samples = {*settings, face_index_needs_textures(roster_count_subjects(roster))};
-    TRY(samples_load(request, snapshot->gallery.name, roster, 0, &samples));
-    roster_finish(roster);
+    g_auto(SampleSet) samples = {*settings};
+    TRY(samples_load_all(request, snapshot->gallery.name, roster, &samples));
     if (roster->count == 0)
         return STATUS_OK;
     return task_run(request, face_training_cost(settings, roster->count), train,

@@ -43,6 +43,10 @@ void wire_add_similarity(cJSON *object, float similarity) {
     json_add_fixed(object, "similarity", floor(similarity * 1e5) / 1e5, 5);
 }
 
+Status wire_read_model(Request *request, Gallery *gallery) {
+    return gallery_read(request, request_path(request, "model"), gallery);
+}
+
 void wire_describe_model(Request *request, const Gallery *gallery, cJSON *object) {
     json_add_text(object, "name", gallery->name);
     settings_describe(&gallery->settings, json_add_object(object, "settings"));

@@ -12,6 +12,9 @@ void wire_add_landmarks(cJSON *object, const Face *face, int decimals);
 
 void wire_add_similarity(cJSON *object, float similarity);
 
+/* Reads the model that the path names. */
+Status wire_read_model(Request *request, Gallery *gallery);
+
 /* The reply that describes a model. */
 Status wire_reply_model(Request *request, int status, const char *name);
 void wire_describe_model(Request *request, const Gallery *gallery, cJSON *object);

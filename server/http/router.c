@@ -9,8 +9,6 @@
 #include "server/http/reply.h"
 #include "server/queue/queue.h"
 
-enum { MOST_SUBJECT_BYTES = 512 };
-
 typedef struct {
     Bytes name, value;
 } Capture;
@@ -83,9 +81,13 @@ bool router_is_name(const char *text) {
     return length >= 1 && length <= MOST_NAME_BYTES && !text[length] && !is_dot_segment(text);
 }
 
+bool router_is_subject(const char *text) {
+    return text[0] && strlen(text) <= MOST_SUBJECT_BYTES && !is_dot_segment(text) &&
+           g_utf8_validate(text, -1, NULL);
+}
+
 Status router_check_subject(Request *request, const char *subject) {
-    if (subject[0] && strlen(subject) <= MOST_SUBJECT_BYTES && !is_dot_segment(subject) &&
-        g_utf8_validate(subject, -1, NULL))
+    if (router_is_subject(subject))
         return STATUS_OK;
     return REFUSE(request, STATUS_INVALID, "bad_name",
                   "A subject is 1 to %d bytes of UTF-8 text, other than \".\" and \"..\".",

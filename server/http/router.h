@@ -10,5 +10,6 @@ Status router_prepare(Request *request);
 /* Whether the text may name a model or a session. */
 bool router_is_name(const char *text);
 
-/* Refuses text that may not name a subject. */
+/* Whether the text may name a subject, and the same as a refusal. */
+bool router_is_subject(const char *text);
 Status router_check_subject(Request *request, const char *subject);

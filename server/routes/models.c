@@ -62,7 +62,7 @@ Status route_get_model(Request *request) {
 
 Status route_delete_model(Request *request) {
     Gallery gallery;
-    TRY(gallery_read(request, request_path(request, "model"), &gallery));
+    TRY(wire_read_model(request, &gallery));
     TRY(gallery_delete(request, &gallery));
     resident_forget(gallery.name);
     return reply_empty(request);
@@ -102,7 +102,7 @@ Status route_list_models(Request *request) {
 Status route_train_model(Request *request) {
     Gallery gallery;
     const Snapshot *trained;
-    TRY(gallery_read(request, request_path(request, "model"), &gallery));
+    TRY(wire_read_model(request, &gallery));
     TRY(wire_require_images(request, gallery.images));
     TRY(gallery_touch(request, &gallery));
     TRY(resident_train(request, gallery.name, &trained));

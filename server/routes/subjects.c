@@ -7,10 +7,6 @@
 #include "server/http/query.h"
 #include "server/http/reply.h"
 
-static Status read_model(Request *request, Gallery *gallery) {
-    return gallery_read(request, request_path(request, "model"), gallery);
-}
-
 static void describe_enrolment(const Upload *upload, const Enrolment *result, cJSON *entry) {
     json_add_text(entry, "id", result->id);
     if (upload->filename)
@@ -25,7 +21,7 @@ static void describe_enrolment(const Upload *upload, const Enrolment *result, cJ
 
 Status route_enrol_images(Request *request) {
     Gallery gallery;
-    TRY(read_model(request, &gallery));
+    TRY(wire_read_model(request, &gallery));
     TRY(uploads_read(request));
     const int count = request->upload_count;
     g_autofree Enrolment *results = g_new(Enrolment, count);
@@ -44,7 +40,7 @@ Status route_enrol_images(Request *request) {
 Status route_list_subjects(Request *request) {
     Gallery gallery;
     const char **subjects;
-    TRY(read_model(request, &gallery));
+    TRY(wire_read_model(request, &gallery));
     TRY(gallery_list_subjects(request, gallery.name, query_text(request, "after"), wire_page_size(request) + 1,
                               &subjects));
     const int count = MIN((int)g_strv_length((char **)subjects), wire_page_size(request));
@@ -66,7 +62,7 @@ Status route_get_subject(Request *request) {
     Gallery gallery;
     ImageList page;
     int total;
-    TRY(read_model(request, &gallery));
+    TRY(wire_read_model(request, &gallery));
     TRY(gallery_count_images(request, gallery.name, &subject, 1, &total));
     if (total < 0)
         return gallery_no_subject(request);
@@ -87,7 +83,7 @@ Status route_list_images(Request *request) {
 
 Status route_delete_subject(Request *request) {
     Gallery gallery;
-    TRY(read_model(request, &gallery));
+    TRY(wire_read_model(request, &gallery));
     TRY(gallery_erase_subject(request, &gallery, &(Erasure){request_path(request, "subject")}));
     return reply_empty(request);
 }
@@ -95,7 +91,7 @@ Status route_delete_subject(Request *request) {
 Status route_get_image(Request *request) {
     Gallery gallery;
     GalleryImage image = {.id = request_path(request, "image")};
-    TRY(read_model(request, &gallery));
+    TRY(wire_read_model(request, &gallery));
     TRY(gallery_read_owners(request, gallery.name, (ImageList){&image, 1}));
     if (g_strcmp0(image.subject, request_path(request, "subject")) != 0)
         return gallery_no_image(request);
@@ -105,7 +101,7 @@ Status route_get_image(Request *request) {
 Status route_delete_image(Request *request) {
     Gallery gallery;
     GalleryImage image = {.id = request_path(request, "image")};
-    TRY(read_model(request, &gallery));
+    TRY(wire_read_model(request, &gallery));
     TRY(gallery_erase_images(request, &gallery, &(Erasure){request_path(request, "subject")}, (ImageList){&image, 1}));
     return image.subject ? reply_empty(request) : gallery_no_image(request);
 }

@@ -43,6 +43,7 @@ typedef struct {
     float scale;
     bool adds, broadcasts; /* with `broadcasts`, every pick is row 0 */
     float *target;
+    int padding; /* zeros that follow each row of the target */
 } PickRows;
 
 KERNEL_FN void pick_rows(const PickRows *args, char *shared, int row, int unused) {
@@ -51,7 +52,9 @@ KERNEL_FN void pick_rows(const PickRows *args, char *shared, int row, int unused
         return;
     const float scale = args->scales ? args->scales[row] : args->scale;
     const float *source = args->source + (size_t)pick * args->columns;
-    float *target = args->target + (size_t)row * args->columns;
+    float *target = args->target + (size_t)row * (args->columns + args->padding);
+    FOR_THREADS(i, args->padding)
+        target[args->columns + i] = 0;
     if (args->adds)
         FOR_THREADS(i, args->columns)
             target[i] += scale * source[i];
