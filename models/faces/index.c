@@ -20,6 +20,10 @@ static void lay_out(GpuStream *stream, FaceIndex *index, const int *starts, int 
 }
 
 static Status finish(GpuStream *stream, FaceIndex *index) {
+    if (subspace_is_angular(index->subspace)) {
+        const Rows squares = rows_alloc(stream, &index->square_buffer, 1, index->coordinates.count);
+        gpu_copy(stream, squares.data, rows_squares(stream, index->coordinates), rows_bytes(squares));
+    }
     const Status status = gpu_wait(stream);
     if (status != STATUS_OK)
         face_index_free(index);
@@ -104,8 +108,10 @@ static void rank(GpuStream *stream, const FaceIndex *index, Rows coordinates, Ro
     const float *squares = distances(stream, index->coordinates, coordinates, probe);
     const float *texture_squares =
         face_index_has_textures(index) ? distances(stream, index->textures, textures, probe) : NULL;
+    const float *row_squares = index->square_buffer.data;
+    const float *probe_square = row_squares ? rows_squares(stream, rows_part(coordinates, probe, 1)) : NULL;
     GPU_RUN(stream, rank_subjects, {1, 1}, index->start_buffer.data, index->subjects, squares, texture_squares,
-            subspace_is_angular(index->subspace), texture_share(index), ranking->count, query->claimed,
+            row_squares, probe_square, texture_share(index), ranking->count, query->claimed,
             GPU_SCRATCH(stream, Neighbour, index->subjects), GPU_OUTPUT(stream, ranking->nearest, ranking->count),
             GPU_OUTPUT(stream, &ranking->standing, 1));
 }
@@ -138,7 +144,7 @@ Status face_index_search(GpuStream *stream, const FaceIndex *index, FaceSamples 
 
 size_t face_index_bytes(const FaceIndex *index) {
     return (index->subspace ? subspace_bytes(index->subspace) : 0) + index->coordinate_buffer.bytes +
-           index->texture_buffer.bytes + index->start_buffer.bytes;
+           index->texture_buffer.bytes + index->start_buffer.bytes + index->square_buffer.bytes;
 }
 
 size_t face_index_searched_bytes(const FaceIndex *index) {
@@ -152,5 +158,6 @@ void face_index_free(FaceIndex *index) {
     gpu_free(&index->coordinate_buffer);
     gpu_free(&index->texture_buffer);
     gpu_free(&index->start_buffer);
+    gpu_free(&index->square_buffer);
     *index = (FaceIndex){0};
 }

@@ -13,6 +13,7 @@ typedef struct {
     int *starts; /* on the host: subject s has rows [starts[s], starts[s + 1]) */
     Rows coordinates, textures;
     GpuBuffer coordinate_buffer, texture_buffer, start_buffer;
+    GpuBuffer square_buffer; /* in an angular subspace, each row's squared length */
 } FaceIndex;
 
 typedef struct {

@@ -1,14 +1,17 @@
-/* A distance alone cannot say who is a stranger: its scale depends on the method and the gallery. Two measures
+/* A distance alone cannot say who is a stranger: its scale depends on the method and the gallery. Three measures
  * have nearly the same distribution for strangers in every gallery tried:
  *
  * - The lead: how much nearer the subject is than the runners-up, in standard deviations of all subjects'
  *   distances. It needs enough subjects to compare with.
  * - The correlation of textures, less part of what the probe shares with everyone else. It needs no training,
  *   and works with one subject, but names fewer faces than a well-trained subspace does.
+ * - The reach, in shrinkage LDA: how far the probe extends along the subject's direction. With few subjects every
+ *   probe points at one of them, but a stranger lies mostly outside the subspace.
  *
- * Each gives evidence: how far it lies above what about 1% of strangers reach, in units of its own spread. That
- * bar rises with the number of chances that a stranger has. Small galleries weigh the correlation, large ones
- * the lead, and a logistic curve turns the evidence into a similarity.
+ * Each gives evidence: how far it lies above a bar, in units of its own spread. The bar rises with the number of
+ * chances that a stranger has. Small galleries weigh the correlation, large ones the lead, and a logistic curve
+ * turns the evidence into a similarity. The constants were fitted to galleries drawn from three
+ * public data sets, so that about 1% of strangers have evidence above zero; docs/faces.md has the rates.
  */
 #include "models/faces/similarity.h"
 
@@ -20,15 +23,23 @@ typedef struct {
     float spread;
 } Measure;
 
-static const Measure CORRELATION = {0.605F, 0.012F, 0.05F};
-static const Measure ANGULAR_LEAD = {1.2F, 0.32F, 0.35F};
-static const Measure EUCLIDEAN_LEAD = {1.2F, 0.32F, 0.35F};
+/* A subject's chances are their images. */
+static const Measure CORRELATION_ALONE = {0.6F, 0.012F, 0.05F};
+static const Measure CORRELATION = {0.645F, 0.022F, 0.064F}, REACH = {0.35F, 0.018F, 0.074F};
+
+/* A method that spreads the subjects evenly gives everyone a longer lead. A chance is SUBJECTS_FOR_LEAD_ALONE. */
+static const Measure LEADS[] = {
+    [FACE_EIGENFACES] = {1.65F, 0.32F, 0.35F},        [FACE_KERNEL_EIGENFACES] = {2.15F, 0.32F, 0.35F},
+    [FACE_FISHERFACES] = {2.7F, 0.32F, 0.45F},        [FACE_KERNEL_FISHERFACES] = {4.0F, 0.32F, 0.5F},
+    [FACE_LAPLACIANFACES] = {2.6F, 0.32F, 0.45F},     [FACE_KERNEL_LAPLACIANFACES] = {3.8F, 0.32F, 0.5F},
+    [FACE_SHRINKAGE_LDA] = {2.28F, 0.32F, 0.32F},
+};
 
 /* The usual correlation of two people, and the part of an excess over it that is put down to the probe. */
 static const float USUAL_CORRELATION = 0.45F, SHARED_PART = 0.5F;
 
-static float evidence_of(Measure measure, float value, int chances) {
-    return (value - measure.bar - measure.rise * logf((float)chances)) / measure.spread;
+static float evidence_of(Measure measure, float value, float chances) {
+    return (value - measure.bar - measure.rise * logf(chances)) / measure.spread;
 }
 
 static float similarity_of(float evidence) {
@@ -41,30 +52,38 @@ float face_texture_trust(int subjects) {
     return clamp_f((float)(SUBJECTS_FOR_LEAD_ALONE - subjects) / range, 0, 1);
 }
 
-static float correlation_evidence(const FaceIndex *index, const Ranking *ranking, Neighbour neighbour) {
+static float correlation_of(const FaceIndex *index, const Ranking *ranking, Neighbour neighbour) {
     const int others = index->subjects - 1;
     const float shared =
         others ? (ranking->standing.correlation_sum - neighbour.correlation) / (float)others : USUAL_CORRELATION;
-    return evidence_of(CORRELATION, neighbour.correlation - SHARED_PART * (shared - USUAL_CORRELATION),
-                       index->coordinates.count);
+    return neighbour.correlation - SHARED_PART * (shared - USUAL_CORRELATION);
 }
 
-static float lead_evidence(const FaceIndex *index, const Ranking *ranking, Neighbour neighbour) {
+static float lead_of(const Ranking *ranking, Neighbour neighbour) {
     const int rivals = min_i(FACE_RIVALS, ranking->count - 1);
     float lead = 0;
     for (int i = 1; i <= rivals && ranking->standing.spread > 0; i++)
         lead += (ranking->nearest[i].distance - neighbour.distance) / ((float)rivals * ranking->standing.spread);
-    /* After deletions the bar stays where it was: among a few subjects, every probe has a lead. */
-    return evidence_of(subspace_is_angular(index->subspace) ? ANGULAR_LEAD : EUCLIDEAN_LEAD, lead,
-                       max_i(index->subjects, index->subspace->subjects));
+    return lead;
+}
+
+static float evidence_among_few(const FaceIndex *index, const Ranking *ranking, Neighbour neighbour) {
+    const float correlation = correlation_of(index, ranking, neighbour);
+    if (!subspace_is_angular(index->subspace) || index->subspace->components == 0)
+        return evidence_of(CORRELATION_ALONE, correlation, (float)index->coordinates.count);
+    const float images = (float)(index->starts[neighbour.subject + 1] - index->starts[neighbour.subject]);
+    return evidence_of(CORRELATION, correlation, images) +
+           (1 - 1 / (float)index->subjects) * evidence_of(REACH, neighbour.reach, images);
 }
 
 float face_similarity(const FaceIndex *index, const Ranking *ranking, Neighbour neighbour) {
-    const float trust = face_texture_trust(index->subspace->subjects);
-    return similarity_of(trust * correlation_evidence(index, ranking, neighbour) +
-                         (1 - trust) * lead_evidence(index, ranking, neighbour));
+    const Subspace *subspace = index->subspace;
+    const float trust = face_texture_trust(subspace->subjects);
+    const float chances = max_f((float)index->subjects / SUBJECTS_FOR_LEAD_ALONE, 1);
+    const float among_many = evidence_of(LEADS[subspace->settings.method], lead_of(ranking, neighbour), chances);
+    return similarity_of(trust * evidence_among_few(index, ranking, neighbour) + (1 - trust) * among_many);
 }
 
 float face_pair_similarity(float correlation) {
-    return similarity_of(evidence_of(CORRELATION, correlation, 1));
+    return similarity_of(evidence_of(CORRELATION_ALONE, correlation, 1));
 }

@@ -75,13 +75,6 @@ static Rows fit_kernel(GpuStream *stream, Subspace *subspace, Rows centred) {
     return affinities;
 }
 
-static Rows coordinates_of(GpuStream *stream, const Subspace *subspace, Rows centred) {
-    const Rows coordinates = rows_dots(stream, centred, subspace->basis);
-    if (subspace_is_angular(subspace))
-        rows_normalise(stream, coordinates, false, coordinates);
-    return coordinates;
-}
-
 Subspace *subspace_train(GpuStream *stream, const FaceSettings *settings, Rows features, Subjects subjects,
                          Rows *coordinates) {
     Subspace *subspace = g_atomic_rc_box_new0(Subspace);
@@ -99,7 +92,7 @@ Subspace *subspace_train(GpuStream *stream, const FaceSettings *settings, Rows f
         subspace->whitening = (Whitening){keep(stream, subspace, whitening.axes, whitening.axes.count),
                                           keep(stream, subspace, whitening.gains, whitening.gains.count)};
     }
-    *coordinates = coordinates_of(stream, subspace, samples);
+    *coordinates = rows_dots(stream, samples, subspace->basis);
     return subspace;
 }
 
@@ -122,10 +115,10 @@ Subspace *subspace_extend(GpuStream *stream, Subspace *subspace, Rows means) {
 Rows subspace_project(GpuStream *stream, const Subspace *subspace, Rows features) {
     rows_add(stream, subspace->mean, NULL, -1, features);
     if (!face_method_has_kernel(subspace->settings.method))
-        return coordinates_of(stream, subspace, features);
+        return rows_dots(stream, features, subspace->basis);
     const Rows affinities = affinities_of(stream, subspace, features);
     rows_add(stream, subspace->mean_affinity, NULL, -1, affinities);
-    return coordinates_of(stream, subspace, affinities);
+    return rows_dots(stream, affinities, subspace->basis);
 }
 
 size_t subspace_bytes(const Subspace *subspace) {

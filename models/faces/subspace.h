@@ -44,7 +44,7 @@ Subspace *subspace_extend(GpuStream *stream, Subspace *subspace, Rows means);
 /* Returns the coordinates in scratch memory. The features are overwritten. */
 Rows subspace_project(GpuStream *stream, const Subspace *subspace, Rows features);
 
-/* Whether coordinates have unit length, and are compared by their cosine. */
+/* Whether coordinates are compared by their cosine. */
 static inline bool subspace_is_angular(const Subspace *subspace) {
     return subspace->settings.method == FACE_SHRINKAGE_LDA;
 }

@@ -94,7 +94,12 @@ static void publish(Resident *resident, const Snapshot *snapshot, uint64_t stamp
  * is, and is quickly replaced. */
 static bool is_outgrown(const Snapshot *old, const Gallery *now) {
     const Subspace *trained = old->index.subspace;
-    if (!trained || trained->images > SMALL_GALLERY)
+    if (!trained)
+        return false;
+    /* Without textures, strangers are told by comparing many subjects. */
+    if (!face_index_has_textures(&old->index) && face_index_needs_textures(2 * now->subjects))
+        return true;
+    if (trained->images > SMALL_GALLERY)
         return false;
     if (now->images > SMALL_GALLERY)
         return now->images > 2 * trained->images;

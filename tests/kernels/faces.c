@@ -59,7 +59,8 @@ KERNEL_CASE(face_ranking, 0) {
             trial_floats(trial, (size_t)rows * columns, -1, 1), columns, squares);
     Standing *standing = GPU_SCRATCH(stream, Standing, 1);
     GPU_RUN(stream, rank_subjects, {1, 1}, subjects_input(stream, starts, subjects).starts, subjects, squares,
-            trial_floats(trial, (size_t)rows, 0, 4), trial_int(trial, 0, 1), trial_float(trial, 0, 1), wanted,
+            trial_floats(trial, (size_t)rows, 0, 4), trial_int(trial, 0, 1) ? trial_floats(trial, (size_t)rows, 20, 60) : NULL,
+ trial_floats(trial, 1, 20, 60), trial_float(trial, 0, 1), wanted,
             trial_int(trial, 0, subjects - 1), GPU_SCRATCH(stream, Neighbour, subjects),
             trial_output(trial, (size_t)wanted * sizeof(Neighbour), false), standing);
     trial_check_device(trial, &standing->claimed, sizeof standing->claimed, false);

@@ -46,6 +46,7 @@ typedef struct {
     int subject, row; /* the row is the subject's nearest */
     float distance;
     float correlation; /* the best between the probe's texture and any of the subject's */
+    float reach;       /* how far the probe extends along the subject's direction, where their own faces give 1 */
 } Neighbour;
 
 /* How the probe stands to all subjects. */
@@ -61,7 +62,8 @@ typedef struct {
     int subjects;
     const float *squares;         /* to each row, in the subspace */
     const float *texture_squares; /* between unit textures; optional */
-    bool cosine;                  /* the subspace's rows have unit length; otherwise distance is Euclidean */
+    /* Squared lengths in the subspace. With them a distance is 1 - cosine, and without them Euclidean. */
+    const float *row_squares, *probe_square;
     float texture_share;          /* of a distance */
     int wanted;                   /* at most `subjects` */
     int claimed;                  /* a subject to report whatever their rank */
@@ -70,18 +72,32 @@ typedef struct {
     Standing *standing;
 } RankSubjects;
 
+/* 1 - cosine, from the sides of the triangle. */
+KERNEL_FN float angular_distance(float square, float first_length, float second_length) {
+    const float product = first_length * second_length, gap = first_length - second_length;
+    return product > 0 ? clamp_f((square - gap * gap) / (2 * product), 0, 2) : 1;
+}
+
 KERNEL_FN Neighbour nearest_of_subject(const RankSubjects *args, int subject) {
-    Neighbour best = {subject, args->starts[subject], INFINITY, -1};
-    for (int row = args->starts[subject]; row < args->starts[subject + 1]; row++) {
-        const float own = args->cosine ? args->squares[row] / 2 : sqrtf(args->squares[row]);
+    const int first = args->starts[subject], last = args->starts[subject + 1];
+    const float probe_length = args->row_squares ? sqrtf(*args->probe_square) : 0;
+    Neighbour best = {subject, first, INFINITY, -1, 0};
+    float lengths = 0, least = INFINITY;
+    for (int row = first; row < last; row++) {
+        const float length = args->row_squares ? sqrtf(args->row_squares[row]) : 0;
+        const float own = args->row_squares ? angular_distance(args->squares[row], probe_length, length)
+                                            : sqrtf(args->squares[row]);
         const float texture = args->texture_squares ? args->texture_squares[row] / 2 : 1;
         const float distance = own + args->texture_share * (texture - own);
+        lengths += length;
+        least = min_f(own, least);
         best.correlation = max_f(1 - texture, best.correlation);
         if (distance < best.distance) {
             best.distance = distance;
             best.row = row;
         }
     }
+    best.reach = lengths > 0 ? (1 - least) * probe_length * (float)(last - first) / lengths : 0;
     return best;
 }
 
