@@ -33,6 +33,19 @@ static void time_flow(GpuStream *stream, FlowPreset preset, const char *name, in
     bench_time(stream, estimate_pairs, &work, pairs, "flow %s %dx%d", name, width, height);
 }
 
+/* The slowest input: no patch finds a match, so each tries all that it may. */
+BENCHMARK(flow_unrelated) {
+    const char *const names[FLOW_PRESETS] = {"fast", "balanced", "accurate"};
+    FlowWork work = {
+        .frames = {bench_scene(stream, 1, 1024, 436, 1, 0, 0), bench_scene(stream, 2, 1024, 436, 1, 0, 0)}};
+    for (int preset = 0; preset < FLOW_PRESETS; preset++) {
+        work.settings = &flow_presets[preset];
+        for (work.pairs = 1; work.pairs <= BATCH; work.pairs *= BATCH)
+            bench_time(stream, estimate_pairs, &work, work.pairs, "flow %s 1024x436, unrelated frames",
+                       names[preset]);
+    }
+}
+
 #define FLOW_BENCHMARK(name, preset, size, width, height, pairs) \
     BENCHMARK(flow_##name##_##size) { \
         time_flow(stream, preset, #name, width, height, pairs); \
