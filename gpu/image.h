@@ -36,3 +36,11 @@ KERNEL_FN Rect rect_intersect(Rect a, Rect b) {
     const Rect shared = {x, y, width, height}, none = {0, 0, 0, 0};
     return width > 0 && height > 0 ? shared : none;
 }
+
+/* The least rectangle that holds both. The first may be empty. */
+KERNEL_FN Rect rect_union(Rect a, Rect b) {
+    const int x = min_i(a.x, b.x), y = min_i(a.y, b.y);
+    const Rect both = {x, y, max_i(a.x + a.width, b.x + b.width) - x,
+                       max_i(a.y + a.height, b.y + b.height) - y};
+    return a.width > 0 ? both : b;
+}

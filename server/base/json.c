@@ -74,6 +74,12 @@ void json_add_integer(cJSON *parent, const char *key, int64_t value) {
     json_add(parent, key, cJSON_CreateRaw(text));
 }
 
+void json_add_significant(cJSON *parent, const char *key, double value, int digits) {
+    char text[JSON_NUMBER_BYTES];
+    g_snprintf(text, sizeof text, "%.*g", digits, value + 0.0); /* the sum has no negative zero */
+    json_add(parent, key, cJSON_CreateRaw(isfinite(value) ? text : "null"));
+}
+
 void json_add_box(cJSON *parent, const char *key, double x, double y, double width, double height) {
     cJSON *box = json_add_object(parent, key);
     json_add_fixed(box, "x", x, 2);

@@ -21,6 +21,9 @@ void json_add_text(cJSON *parent, const char *key, const char *text);
 /* Rounds to `decimals` places, ten times as fast as cJSON prints. A value that is not finite becomes null. */
 void json_add_fixed(cJSON *parent, const char *key, double value, int decimals);
 
+/* The same to `digits` (at most 17) significant digits, for numbers of any magnitude. */
+void json_add_significant(cJSON *parent, const char *key, double value, int digits);
+
 /* {x, y, width, height}, to two places. */
 void json_add_box(cJSON *parent, const char *key, double x, double y, double width, double height);
 
