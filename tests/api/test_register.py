@@ -6,15 +6,13 @@ import cv2
 import numpy as np
 import pytest
 from pictures import decode, encode, texture
-from views import apply, as_bytes, as_thermal, corner_error, ground, pose, shift, view
+from views import apply, as_bytes, as_file, as_thermal, corner_error, ground, pose, shift, view
 
 SCENE = as_bytes(ground())
 
 
 def post(api, a, b, query="", expect=200, **masks):
-    files = {name: encode(image, "tiff" if image.dtype == np.float32 else "png") for name, image in masks.items()}
-    for name, image in (("a", a), ("b", b)):
-        files[name] = encode(image, "tiff" if image.dtype == np.float32 else "png")
+    files = {name: as_file(image) for name, image in ({"a": a, "b": b} | masks).items()}
     return api.post(f"/v1/register?{query}", files=files, expect=expect)
 
 

@@ -1,10 +1,12 @@
 """Generated aerial scenes, and camera views of them with exactly known transforms."""
 
 import functools
+import io
 
 import cv2
 import numpy as np
-from pictures import texture
+import tifffile
+from pictures import encode, texture
 
 
 @functools.cache
@@ -64,3 +66,12 @@ def as_thermal(image):
 def corner_error(found, truth, size=(320, 256)):
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (np.array(size) - 1)
     return np.linalg.norm(apply(found, corners) - apply(truth, corners), axis=1).max()
+
+
+def as_file(image):
+    """PNG for integer grey, RGB and RGBA; otherwise a TIFF of bands."""
+    if image.dtype != np.float32 and image.shape[2:] in ((), (3,), (4,)):
+        return encode(image)
+    file = io.BytesIO()
+    tifffile.imwrite(file, image, photometric="minisblack", planarconfig="contig" if image.ndim > 2 else None)
+    return file.getvalue()
