@@ -54,7 +54,68 @@ paths:
             image/png: {schema: {$ref: "#/components/schemas/File"}}
             image/jpeg: {schema: {$ref: "#/components/schemas/File"}}
             image/tiff: {schema: {$ref: "#/components/schemas/File"}}
+  /v1/bands:
+    post:
+      operationId: alignBands
+      summary: Align the bands of a multispectral capture
+      description: If any band does not match, the answer is a 422 that names it.
+      tags: [registration]
+      x-scope: any
+      x-images: true
+      parameters:
+        - name: reference
+          in: query
+          description: The band, counted from 0, that the others are aligned to.
+          schema: {type: integer, minimum: 0, maximum: 15, default: 0}
+        - {name: model, in: query, schema: {$ref: "#/components/schemas/Transform", default: homography}}
+        - $ref: "#/components/parameters/registerSearch"
+        - $ref: "#/components/parameters/registerCorrelation"
+        - $ref: "#/components/parameters/registerCost"
+        - $ref: "#/components/parameters/registerRefine"
+        - name: output
+          in: query
+          description: "`stack` is one image of all bands, with no data wherever one of them has none."
+          schema: {type: string, enum: [json, stack], default: json}
+        - name: interpolation
+          in: query
+          schema: {type: string, enum: [nearest, linear, cubic], default: linear}
+        - $ref: "#/components/parameters/rasterFormat"
+      requestBody:
+        $ref: "#/components/requestBodies/ImageList"
+        description: One file that holds all bands, or one file a band, in order. A colour file among those moves as one.
+      responses:
+        "200":
+          description: Each band's transform to the reference, or the stack.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [reference, bands]
+                properties:
+                  reference: {type: integer}
+                  bands:
+                    type: array
+                    items:
+                      allOf: [$ref: "#/components/schemas/Registration"]
+                      required: [via]
+                      properties:
+                        via: {type: integer, description: "The band that it was matched with, and that the evidence is of."}
+            image/png: {schema: {$ref: "#/components/schemas/File"}}
+            image/jpeg: {schema: {$ref: "#/components/schemas/File"}}
+            image/tiff: {schema: {$ref: "#/components/schemas/File"}}
 components:
+  requestBodies:
+    ImageList:
+      required: true
+      content:
+        multipart/form-data:
+          schema:
+            type: object
+            properties: {image: {type: array, items: {$ref: "#/components/schemas/File"}}}
+        application/json:
+          schema:
+            type: object
+            properties: {image: {type: array, items: {$ref: "#/components/schemas/Base64"}}}
   parameters:
     registerSearch:
       name: search

@@ -25,3 +25,9 @@ static inline Raster raster_like(Raster model, int width, int height) {
     const bool alpha = model.image.depth != DEPTH_F32;
     return (Raster){{NULL, width, height, raster_bands(model) + alpha, model.image.depth}, alpha};
 }
+
+/* gpu_output for a raster in host memory. */
+static inline Raster raster_output(GpuStream *stream, Raster host) {
+    host.image.data = gpu_output(stream, host.image.data, image_bytes(host.image));
+    return host;
+}

@@ -68,3 +68,17 @@ Matrix nearest_of_model(const Attempt *attempt, TransformModel model) {
             matrix.m[entry] += solved ? amounts[i] * basis->free[i].m[entry] : NAN;
     return matrix;
 }
+
+/* The last pivot of the Cholesky factor is what is left of the lens term once the others have been solved
+ * for. */
+double lens_leverage(const Attempt *attempt) {
+    const float *sums = attempt->fit.normal;
+    double normal[ALL_TERMS * (ALL_TERMS + 1) / 2];
+    for (int i = 0; i < LENGTH_OF(normal); i++)
+        normal[i] = sums[i];
+    if (!attempt->pair->options.fit_lens || LAPACKE_dpptrf(LAPACK_COL_MAJOR, 'U', ALL_TERMS, normal) != 0)
+        return 0;
+    const double weight = (sums[normal_entry(2, 2)] + sums[normal_entry(5, 5)]) / 2;
+    return normal[normal_entry(LENS_TERM, LENS_TERM)] / sqrt(weight) * attempt->lattice.frame.radius *
+           attempt->lattice.step;
+}

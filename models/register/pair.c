@@ -15,8 +15,7 @@ static GreyPyramid pyramid_of(GpuStream *stream, const PairJob *job, int which) 
 
 static void draw(GpuStream *stream, const PairJob *job, const ImagePair *pair) {
     const Projection to_a = {matrix_for_kernels(matrix_inverse(job->result.matrix))};
-    Raster target = job->picture;
-    target.image.data = gpu_output(stream, target.image.data, image_bytes(target.image));
+    const Raster target = raster_output(stream, job->picture);
     if (job->drawing == DRAW_WARPED) {
         raster_warp(stream, raster_of(job, 0), to_a, INTERPOLATE_CUBIC, target);
         return;

@@ -29,8 +29,14 @@ MaskedPlane raster_to_plane(GpuStream *stream, Raster raster, const Image *mask)
     if (whole && (image.channels == 1 || image.channels == 3))
         image_to_grey(stream, image, 1, plane.data);
     else
-        GPU_RUN(stream, masked_grey, {image.width, image.height}, raster, mask ? *mask : (Image){0},
+        GPU_RUN(stream, masked_grey, {image.width, image.height}, raster, mask ? *mask : (Image){0}, -1,
                 plane.data);
+    return plane;
+}
+
+MaskedPlane band_to_plane(GpuStream *stream, Raster raster, int band) {
+    const MaskedPlane plane = scratch_masked_plane(stream, raster.image.width, raster.image.height);
+    GPU_RUN(stream, masked_grey, {plane.width, plane.height}, raster, .band = band, .target = plane.data);
     return plane;
 }
 

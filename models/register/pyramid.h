@@ -22,6 +22,7 @@ Bounds ideal_bounds(int width, int height, Lens lens);
 
 /* `mask` is optional. */
 MaskedPlane raster_to_plane(GpuStream *stream, Raster raster, const Image *mask);
+MaskedPlane band_to_plane(GpuStream *stream, Raster raster, int band);
 GreyPyramid grey_pyramid(GpuStream *stream, MaskedPlane plane, float lens_k);
 
 static inline Bounds pyramid_bounds(const GreyPyramid *pyramid) {

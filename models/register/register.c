@@ -208,6 +208,7 @@ static void conclude(Attempt *winner) {
                         matrix_scale(&winner->matrix, bounds_centre(winner->lattice.bounds));
     result->matrix = winner->matrix = nearest_of_model(winner, pair->options.model);
     result->lens_k = winner->lens_k;
+    result->lens_leverage = lens_leverage(winner);
     result->residual = residual_of(winner, &result->matrix, result->inliers);
     result->verdict = result->residual < MOST_MISFIT * span ? VERDICT_MATCH : VERDICT_WRONG_MODEL;
     const Overlap overlap = attempt_overlap(winner);

@@ -9,6 +9,7 @@
 #include "models/register/pyramid.h"
 
 enum { REGISTER_LEAST_SIDE = 32, REGISTER_MOST_SIDE = 16384 };
+#define REGISTER_MOST_LENS_K 0.5F
 
 typedef enum { MODEL_TRANSLATION, MODEL_SIMILARITY, MODEL_AFFINE, MODEL_HOMOGRAPHY } TransformModel;
 
@@ -21,7 +22,16 @@ typedef struct {
     bool phase_correlation; /* search by it, rather than by the gradient's orientation */
     BlockCost cost;
     bool refine;
+    bool fit_lens; /* fits one lens term, shared by both images */
 } RegisterOptions;
+
+/* The options for finding a rough place, which another registration will refine. */
+static inline RegisterOptions rough_options(RegisterOptions options, SearchReach farthest) {
+    options.model = MODEL_HOMOGRAPHY;
+    options.search = options.search < farthest ? options.search : farthest;
+    options.refine = false;
+    return options;
+}
 
 typedef struct {
     Vec2 a, b; /* in each image's own pixels */
@@ -35,20 +45,20 @@ typedef enum {
 
 typedef struct {
     Verdict verdict;
-    Matrix matrix;   /* from a's ideal coordinates to b's */
-    float lens_k;    /* a's: as given, unless it was fitted */
-    int blocks;      /* that were looked for */
-    int inliers;     /* that were found where the others say they should be */
-    double residual; /* the inliers' root-mean-square distance from the matrix, in b's pixels */
-    double overlap;  /* the share of a's area that lies within b */
-    Position centre; /* of the overlap, in a */
+    Matrix matrix;        /* from a's ideal coordinates to b's */
+    float lens_k;         /* a's: as given, unless it was fitted */
+    double lens_leverage; /* the misfit, in pixels, that a fitted term would cause if it were wrong by 1 */
+    int blocks;           /* that were looked for */
+    int inliers;          /* that were found where the others say they should be */
+    double residual;      /* the inliers' root-mean-square distance from the matrix, in b's pixels */
+    double overlap;       /* the share of a's area that lies within b */
+    Position centre;      /* of the overlap, in a */
 } Registration;
 
 typedef struct {
     GreyPyramid a, b;
     RegisterOptions options;
     const Matrix *guess; /* optional: takes the place of the search */
-    bool fit_lens;       /* fits one lens term, shared by both images */
     PointPair *points;   /* optional, with room for MOST_BLOCKS: gets the inliers */
     Registration result;
 } ImagePair;

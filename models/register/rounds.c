@@ -14,11 +14,10 @@ static const double LEAST_VARIANCE = 0.1;
 static const double MOST_SCALE = 8;
 static const double SAME_SCALE = 1.19; /* pixels that differ by less count as the same size */
 static const double MOST_ENLARGING = 2;
-static const float MOST_LENS_K = 0.5F;
 
 Lens attempt_lens(const Attempt *attempt, const GreyPyramid *image) {
     Lens lens = image->lens;
-    if (attempt->pair->fit_lens)
+    if (attempt->pair->options.fit_lens)
         lens.k = attempt->lens_k;
     return lens;
 }
@@ -56,7 +55,7 @@ static bool plan_lattice(const Round *round, Attempt *attempt) {
     const Overlap overlap = attempt_overlap(attempt);
     const double pixel = pixel_of_b(attempt), coarser = fmax(pixel, 1);
     if (!(overlap.area > 0 && pixel < MOST_SCALE && pixel > 1 / MOST_SCALE &&
-          fabsf(attempt->lens_k) <= MOST_LENS_K))
+          fabsf(attempt->lens_k) <= REGISTER_MOST_LENS_K))
         return false;
     const bool dense = round->blocks == 0;
     const double step =
@@ -147,7 +146,7 @@ static void measure_and_fit(GpuStream *stream, const Round *round, Attempt *atte
     }
     const Matrix unit_to_a = unit_frame_to_a(lattice);
     GPU_RUN(stream, fit_matches, {1, 1}, matches, count, lattice->frame, round->tolerance, start,
-            min_i(round->terms, pair->fit_lens ? ALL_TERMS : HOMOGRAPHY_TERMS),
+            min_i(round->terms, pair->options.fit_lens ? ALL_TERMS : HOMOGRAPHY_TERMS),
             lens_frame(&pair->a, unit_to_a), lens_frame(&pair->b, matrix_product(attempt->matrix, unit_to_a)),
             GPU_OUTPUT(stream, &attempt->fit, 1),
             round->keeps_matches ? GPU_OUTPUT(stream, attempt->matches, count) : NULL);

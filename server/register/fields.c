@@ -4,6 +4,7 @@
 
 #include "models/image/warp.h"
 #include "server/http/query.h"
+#include "server/http/reply.h"
 
 RegisterOptions query_register_options(const Request *request, const char *model) {
     return (RegisterOptions){.model = (TransformModel)query_choice(request, model),
@@ -47,9 +48,9 @@ Status alloc_reply_raster(Request *request, Raster model, int width, int height,
 void json_add_matrix(cJSON *parent, const char *key, const Matrix *matrix) {
     cJSON *rows = json_add_array(parent, key);
     for (const double *row = matrix->m; row < matrix->m + 9; row += 3) {
-        char text[3 * JSON_NUMBER_BYTES];
-        g_snprintf(text, sizeof text, "[%.10g,%.10g,%.10g]", row[0] + 0.0, row[1] + 0.0, row[2] + 0.0);
-        json_add(rows, NULL, cJSON_CreateRaw(text));
+        cJSON *entries = json_add_array(rows, NULL);
+        for (int i = 0; i < 3; i++)
+            json_add_significant(entries, NULL, row[i], 10);
     }
 }
 
@@ -72,4 +73,8 @@ void json_add_registration(cJSON *parent, const Registration *result) {
     json_add_integer(parent, "blocks", result->blocks);
     json_add_fixed(parent, "residual", result->residual, 3);
     json_add_fixed(parent, "overlap", result->overlap, 4);
+}
+
+void reply_result_header(Request *request, const cJSON *result) {
+    reply_header(request, "Sightd-Result", request_keep(request, cJSON_PrintUnformatted(result)));
 }

@@ -23,3 +23,7 @@ void json_add_matrix(cJSON *parent, const char *key, const Matrix *matrix);
 
 /* Adds the matrix, its parts and its evidence. */
 void json_add_registration(cJSON *parent, const Registration *result);
+
+/* For a reply that is an image: puts the JSON that goes with it, which holds no client's text, in a header.
+ */
+void reply_result_header(Request *request, const cJSON *result);

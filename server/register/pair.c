@@ -78,7 +78,7 @@ Status route_register_pair(Request *request) {
         add_points(reply, job.points, job.result.inliers);
     if (!format)
         return reply_json(request, MHD_HTTP_OK, reply);
-    reply_header(request, "Sightd-Result", request_keep(request, cJSON_PrintUnformatted(reply)));
+    reply_result_header(request, reply);
     return reply_image(request, job.picture.image, job.picture.has_alpha, format);
 }
 

@@ -1,10 +1,18 @@
 #include <glib.h>
 
 #include "models/image/warp.h"
+#include "models/mosaic/jobs.h"
 #include "models/register/pair.h"
 #include "tests/bench/bench.h"
 
-enum { WIDTH = 640, HEIGHT = 512, SCENE_WIDTH = 3000, SCENE_HEIGHT = 1200, MOST_PAIRS = 32 };
+enum {
+    WIDTH = 640,
+    HEIGHT = 512,
+    SCENE_WIDTH = 3000,
+    SCENE_HEIGHT = 1200,
+    MOST_PAIRS = 32,
+    SEGMENT_FRAMES = 21
+};
 
 /* A frame whose centre is at (x, y) in the scene. */
 static Image frame_of(GpuStream *stream, Image scene, double x, double y, double degrees, double scale) {
@@ -49,4 +57,35 @@ BENCHMARK(register_pairs) {
     bench_time(stream, register_all, &turned, 1, "register 640x512, turned 127 degrees");
     near.count = MOST_PAIRS;
     bench_time(stream, register_all, &near, MOST_PAIRS, "register 640x512, near-aligned, 70%% overlap");
+}
+
+typedef struct {
+    Image frames[SEGMENT_FRAMES];
+    Mosaic mosaic;
+} Segment;
+
+static void build_mosaic(GpuStream *stream, void *context) {
+    Segment *segment = context;
+    SegmentFrame frames[SEGMENT_FRAMES] = {{0}};
+    SegmentJob job = {{&SEGMENT_JOB, .images = segment->frames, .image_count = SEGMENT_FRAMES},
+                      &segment->mosaic,
+                      true,
+                      frames};
+    SEGMENT_JOB.run(stream, (Job *[]){&job.job}, 1);
+    g_assert(segment->mosaic.count == SEGMENT_FRAMES);
+}
+
+BENCHMARK(mosaic_segment) {
+    const Image scene = bench_scene(stream, 0, SCENE_WIDTH, SCENE_HEIGHT, 1, 0, 0);
+    g_autofree Segment *segment = g_new0(Segment, 1);
+    segment->mosaic.options = (RegisterOptions){MODEL_HOMOGRAPHY, SEARCH_FULL, .refine = true};
+    segment->mosaic.canvas = (Canvas){{true, true, 1 << 26}, {.bands = {.channels = 1, .depth = DEPTH_U8}}};
+    for (int turning = 0; turning < 2; turning++) {
+        for (int i = 0; i < SEGMENT_FRAMES; i++)
+            segment->frames[i] = frame_of(stream, scene, 420 + 105 * i, 600 + 40 * sin(i),
+                                          2 * cos(i) + turning * 90 * (int)(i / 6), 1);
+        bench_time(stream, build_mosaic, segment, 1, "mosaic of 21 frames of 640x512, %s",
+                   turning ? "three quarter turns" : "straight");
+    }
+    canvas_clear(&segment->mosaic.canvas);
 }

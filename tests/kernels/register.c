@@ -1,4 +1,5 @@
 #include "models/image/warp.h"
+#include "models/register/bands.h"
 #include "models/register/pair.h"
 #include "tests/check.h"
 #include "tests/kernels/trial.h"
@@ -46,4 +47,24 @@ WAITING_CASE(register_near, 2e-3) {
 WAITING_CASE(register_turned, 2e-3) {
     check_pair(trial, (RegisterOptions){MODEL_SIMILARITY, SEARCH_WIDE, .refine = true},
                trial_float(trial, -3, 3));
+}
+
+/* Views of a scene that are whole pixels apart, so that both back ends choose the same nearest pixels. */
+WAITING_CASE(register_bands, 0) {
+    const int scene = trial_int(trial, 0, 99), width = trial_size(trial, 64, 120),
+              height = trial_size(trial, 64, 120);
+    Image images[] = {trial_scene(trial, scene, width, height, 1, 0, 0),
+                      trial_scene(trial, scene, 100, 90, 1, 5, -7)};
+    Band bands[2] = {{0}};
+    BandsJob job = {{&BANDS_JOB, .images = images, .image_count = 2},
+                    {MODEL_TRANSLATION, .refine = true},
+                    bands,
+                    2,
+                    .stack = {{NULL, width, height, 3, DEPTH_U8}, true}};
+    const uint8_t *stack = job.stack.image.data = trial_host(trial, image_bytes(job.stack.image));
+    assert_int_equal(BANDS_JOB.run(trial_stream(trial), (Job *[]){&job.job}, 1), STATUS_OK);
+    assert_int_equal(job.job.problem.status, STATUS_OK);
+    for (int i = 0; i < width * height; i++)
+        assert_int_equal(stack[3 * i], stack[3 * i + 1]);
+    trial_check_host(trial, stack, image_bytes(job.stack.image), false);
 }

@@ -40,6 +40,18 @@ KERNEL_FN bool raster_has_data(Raster raster, size_t pixel) {
     return has_data;
 }
 
+/* Luma for three bands, and otherwise their mean. */
+KERNEL_FN float raster_grey(Raster raster, size_t pixel) {
+    const Image image = raster.image;
+    const int bands = raster_bands(raster);
+    if (bands == 3)
+        return grey_at(image.data, image.depth, image.channels, pixel);
+    float sum = 0;
+    for (int band = 0; band < bands; band++)
+        sum += sample_at(image.data, image.depth, pixel * image.channels + band);
+    return sum / (float)bands;
+}
+
 /* Marks a pixel whose bands have been stored as data, or clears it to no data. */
 KERNEL_FN void raster_mark(Raster raster, size_t pixel, bool has_data) {
     const Image image = raster.image;

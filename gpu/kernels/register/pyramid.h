@@ -7,27 +7,18 @@ typedef struct {
     Grid grid;
     Raster source;
     Image mask; /* optional, of the source's size: black is no data */
+    int band;   /* or -1 for the grey value of them all */
     float *target;
 } MaskedGrey;
 
-/* Luma for three bands, and otherwise their mean. */
-KERNEL_FN float raster_grey(Raster raster, size_t pixel) {
-    const Image image = raster.image;
-    const int bands = raster_bands(raster);
-    if (bands == 3)
-        return grey_at(image.data, image.depth, image.channels, pixel);
-    float sum = 0;
-    for (int band = 0; band < bands; band++)
-        sum += sample_at(image.data, image.depth, pixel * image.channels + band);
-    return sum / (float)bands;
-}
-
 KERNEL_FN void masked_grey(const MaskedGrey *args, int x, int y, bool edge) {
     const size_t pixel = (size_t)y * (size_t)args->grid.width + (size_t)x;
-    const Image mask = args->mask;
+    const Image mask = args->mask, image = args->source.image;
     const bool shown = !mask.data || grey_at(mask.data, mask.depth, mask.channels, pixel) > 0;
-    args->target[pixel] =
-        shown && raster_has_data(args->source, pixel) ? raster_grey(args->source, pixel) : NAN;
+    const float grey = args->band < 0
+                           ? raster_grey(args->source, pixel)
+                           : sample_at(image.data, image.depth, pixel * image.channels + args->band);
+    args->target[pixel] = shown && raster_has_data(args->source, pixel) ? grey : NAN;
 }
 KERNEL_MAP(masked_grey, MaskedGrey)
 
