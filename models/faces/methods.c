@@ -10,6 +10,8 @@
  *
  * Shrinkage LDA whitens by the scatter within subjects plus a multiple of the identity, and keeps the
  * principal axes of the subjects' whitened means. Nothing is thrown away first, and nothing can be singular.
+ * It then stretches the short axes half-way, in logarithm, towards the long ones, so that a few broad traits
+ * which many people share count for less.
  */
 #include "models/faces/methods.h"
 
@@ -17,8 +19,8 @@
 
 #include "models/faces/principal.h"
 
-/* The identity's weight, as a share of the mean eigenvalue of the scatter within subjects. */
-static const float SHRINKAGE = 0.1F;
+/* What shrinkage LDA adds to each eigenvalue, as a share of their mean. */
+static const float SHRINKAGE = 0.05F;
 
 /* A new subject adds no direction if the basis leaves out less than this share of their squared length. */
 static const float NEGLIGIBLE_SHARE = 0.01F;
@@ -106,19 +108,31 @@ static Rows finish_basis(GpuStream *stream, const FaceSettings *settings, Rows p
 
 /* ---- Shrinkage LDA ---- */
 
-/* (I + S / s)^(-1/2), where S has the given axes. */
-static Whitening whitening_of(GpuStream *stream, Principal within) {
-    const int count = within.axes.count;
-    float *gains = gpu_host_scratch(stream, (size_t)count * sizeof *gains);
-    if (count == 0 || !gains)
-        return (Whitening){0};
+static float floor_of(Principal principal) {
     double total = 0;
-    for (int i = 0; i < count; i++)
-        total += within.squares[i];
-    const float identity = SHRINKAGE * (float)(total / count);
-    for (int i = 0; i < count; i++)
-        gains[i] = sqrtf(identity / (within.squares[i] + identity)) - 1;
-    return (Whitening){within.axes, {(float *)gpu_input(stream, gains, (size_t)count * sizeof *gains), 1, count}};
+    for (int i = 0; i < principal.axes.count; i++)
+        total += principal.squares[i];
+    return SHRINKAGE * (float)(total / max_i(principal.axes.count, 1));
+}
+
+/* A column of (squares / floor + 1)^power + offset, with a number for each axis. */
+static Rows gains_of(GpuStream *stream, Principal principal, float floor, float power, float offset) {
+    const int count = principal.axes.count;
+    float *gains = gpu_host_scratch(stream, (size_t)count * sizeof *gains);
+    for (int i = 0; gains && i < count; i++)
+        gains[i] = powf(principal.squares[i] / floor + 1, power) + offset;
+    return (Rows){(float *)gpu_input(stream, gains, (size_t)count * sizeof *gains), count, 1};
+}
+
+/* (I + S / floor)^(-1/2), where S has the given axes. */
+static Whitening whitening_of(GpuStream *stream, Principal within) {
+    return (Whitening){within.axes, gains_of(stream, within, floor_of(within), -0.5F, -1)};
+}
+
+/* Stretches the axes in place, and returns what would undo that. */
+static Rows stretch(GpuStream *stream, Principal between, float floor) {
+    rows_pick(stream, between.axes, NULL, gains_of(stream, between, floor, -0.25F, 0).data, between.axes);
+    return gains_of(stream, between, floor, 0.25F, 0);
 }
 
 static void whiten(GpuStream *stream, Whitening whitening, Rows rows) {
@@ -130,37 +144,41 @@ static void whiten(GpuStream *stream, Whitening whitening, Rows rows) {
 }
 
 static Rows shrinkage_basis(GpuStream *stream, const FaceSettings *settings, Rows samples, Subjects subjects,
-                            Whitening *whitening) {
+                            Growth *growth) {
     if (subjects.count == 1)
         return (Rows){NULL, 0, samples.columns};
     const Rows means = rows_subject_means(stream, samples, subjects);
     rows_add(stream, means, subjects.labels, -1, samples);
     const AxisLimit all = {samples.count - subjects.count, 1};
-    *whitening = whitening_of(stream, principal_of_samples(stream, samples, all));
+    const Whitening whitening = whitening_of(stream, principal_of_samples(stream, samples, all));
     rows_add(stream, means, subjects.labels, 1, samples);
-    whiten(stream, *whitening, means);
-    const Rows basis = principal_of_samples(stream, means, wanted_axes(settings, subjects.count - 1)).axes;
-    whiten(stream, *whitening, basis);
-    return basis;
+    whiten(stream, whitening, means);
+    const Principal between = principal_of_samples(stream, means, wanted_axes(settings, subjects.count - 1));
+    whiten(stream, whitening, between.axes);
+    *growth = (Growth){whitening, floor_of(between), stretch(stream, between, floor_of(between))};
+    return between.axes;
 }
 
-/* With W the whitening, the basis is PW for orthonormal rows P. The means M leave R = MW - MWP'P outside P. The new
- * rows are the principal axes of R, times W. Both RW and RR' follow from the basis, without P. */
-Rows face_further_basis(GpuStream *stream, Whitening whitening, Rows basis, Rows means, int most) {
-    const Rows outside = rows_copy(stream, means);
-    whiten(stream, whitening, outside);
+/* With W the whitening, the unstretched basis is PW for orthonormal rows P. The means M leave R = MW - MWP'P outside
+ * P. The new rows are the principal axes of R, times W. Both RW and RR' follow from the basis, without P. */
+Rows face_grown_basis(GpuStream *stream, Rows basis, Rows means, int most, Growth *growth) {
+    const Rows plain = rows_scratch(stream, basis.count, basis.columns), outside = rows_copy(stream, means);
+    rows_pick(stream, basis, NULL, growth->unstretch.data, plain);
+    whiten(stream, growth->whitening, outside);
     const float *whole_squares = rows_squares(stream, outside);
-    whiten(stream, whitening, outside);
-    rows_add(stream, rows_product(stream, rows_dots(stream, means, basis), basis), NULL, -1, outside);
+    whiten(stream, growth->whitening, outside);
+    rows_add(stream, rows_product(stream, rows_dots(stream, means, plain), plain), NULL, -1, outside);
     const AxisLimit limit = {most, 1, NEGLIGIBLE_SHARE * mean_of(stream, whole_squares, means.count)};
-    const Principal principal = principal_of_matrix(stream, rows_dots(stream, outside, means), limit);
-    return rows_product(stream, principal_whitener(stream, principal), outside);
+    Principal further = principal_of_matrix(stream, rows_dots(stream, outside, means), limit);
+    further.axes = rows_product(stream, principal_whitener(stream, further), outside);
+    growth->unstretch = rows_join(stream, growth->unstretch, stretch(stream, further, growth->floor));
+    return rows_join(stream, basis, further.axes);
 }
 
 Rows face_linear_basis(GpuStream *stream, const FaceSettings *settings, Rows samples, Subjects subjects,
-                       Whitening *whitening) {
+                       Growth *growth) {
     if (settings->method == FACE_SHRINKAGE_LDA)
-        return shrinkage_basis(stream, settings, samples, subjects, whitening);
+        return shrinkage_basis(stream, settings, samples, subjects, growth);
     const AxisLimit limit = first_axes(settings, samples.count, subjects.count);
     return finish_basis(stream, settings, principal_of_samples(stream, samples, limit).axes, samples, subjects);
 }

@@ -8,16 +8,24 @@
 /* The symmetric map x + B'GBx, for orthonormal rows B and a diagonal G. With no axes it is the identity. */
 typedef struct {
     Rows axes;
-    Rows gains; /* one row */
+    Rows gains; /* a column */
 } Whitening;
 
-/* The basis for samples whose mean is zero. They are the same afterwards, to rounding. Shrinkage LDA also gives
- * its whitening, in scratch memory. */
-Rows face_linear_basis(GpuStream *stream, const FaceSettings *settings, Rows samples, Subjects subjects,
-                       Whitening *whitening);
+/* What shrinkage LDA has to remember in order to take further subjects without training again. */
+typedef struct {
+    Whitening whitening;
+    float floor;     /* what is added to an axis's sum of squares before its stretch is worked out */
+    Rows unstretch; /* a column: for each direction, the inverse of its stretch */
+} Growth;
 
-/* At most `most` directions to add to a basis of shrinkage LDA, so that it spans further subjects' centred means. */
-Rows face_further_basis(GpuStream *stream, Whitening whitening, Rows basis, Rows means, int most);
+/* The basis for samples whose mean is zero. They are the same afterwards, to rounding. Shrinkage LDA also fills in
+ * `growth`, in scratch memory. */
+Rows face_linear_basis(GpuStream *stream, const FaceSettings *settings, Rows samples, Subjects subjects,
+                       Growth *growth);
+
+/* A basis of shrinkage LDA, followed by at most `most` directions that make it span further subjects' centred
+ * means. It replaces growth->unstretch. */
+Rows face_grown_basis(GpuStream *stream, Rows basis, Rows means, int most, Growth *growth);
 
 /* The basis for a face's affinities to the samples, less their mean, given the samples' affinities to each
  * other, less that mean. */

@@ -16,6 +16,13 @@ Rows rows_copy(GpuStream *stream, Rows source) {
     return copy;
 }
 
+Rows rows_join(GpuStream *stream, Rows upper, Rows lower) {
+    const Rows joined = rows_scratch(stream, upper.count + lower.count, upper.columns);
+    gpu_copy(stream, joined.data, upper.data, rows_bytes(upper));
+    gpu_copy(stream, rows_part(joined, upper.count, lower.count).data, lower.data, rows_bytes(lower));
+    return joined;
+}
+
 Rows rows_alloc(GpuStream *stream, GpuBuffer *buffer, int count, int columns) {
     Rows rows = {NULL, count, columns};
     *buffer = rows_bytes(rows) ? gpu_alloc(stream, rows_bytes(rows)) : (GpuBuffer){0};

@@ -25,6 +25,7 @@ static inline Rows rows_part(Rows rows, int first, int count) {
 
 Rows rows_scratch(GpuStream *stream, int count, int columns);
 Rows rows_copy(GpuStream *stream, Rows source);
+Rows rows_join(GpuStream *stream, Rows upper, Rows lower);
 
 /* Rows that last until `buffer` is freed. */
 Rows rows_alloc(GpuStream *stream, GpuBuffer *buffer, int count, int columns);

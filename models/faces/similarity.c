@@ -25,14 +25,14 @@ typedef struct {
 
 /* A subject's chances are their images. */
 static const Measure CORRELATION_ALONE = {0.6F, 0.012F, 0.05F};
-static const Measure CORRELATION = {0.645F, 0.022F, 0.064F}, REACH = {0.35F, 0.018F, 0.074F};
+static const Measure CORRELATION = {0.652F, 0.023F, 0.067F}, REACH = {0.345F, 0.015F, 0.069F};
 
 /* A method that spreads the subjects evenly gives everyone a longer lead. A chance is SUBJECTS_FOR_LEAD_ALONE. */
 static const Measure LEADS[] = {
     [FACE_EIGENFACES] = {1.65F, 0.32F, 0.35F},        [FACE_KERNEL_EIGENFACES] = {2.15F, 0.32F, 0.35F},
     [FACE_FISHERFACES] = {2.7F, 0.32F, 0.45F},        [FACE_KERNEL_FISHERFACES] = {4.0F, 0.32F, 0.5F},
     [FACE_LAPLACIANFACES] = {2.6F, 0.32F, 0.45F},     [FACE_KERNEL_LAPLACIANFACES] = {3.8F, 0.32F, 0.5F},
-    [FACE_SHRINKAGE_LDA] = {2.28F, 0.32F, 0.32F},
+    [FACE_SHRINKAGE_LDA] = {2.54F, 0.32F, 0.34F},
 };
 
 /* The usual correlation of two people, and the part of an excess over it that is put down to the probe. */

@@ -44,7 +44,7 @@ double face_training_bytes(const FaceSettings *settings, int images) {
 }
 
 /* Copies rows into the subspace's own memory, followed by zeros up to `count` rows. */
-static Rows keep(GpuStream *stream, Subspace *subspace, Rows rows, int count) {
+static Rows keep_padded(GpuStream *stream, Subspace *subspace, Rows rows, int count) {
     GpuBuffer *buffer = subspace->buffers;
     while (buffer->data)
         buffer++;
@@ -55,9 +55,13 @@ static Rows keep(GpuStream *stream, Subspace *subspace, Rows rows, int count) {
     return kept;
 }
 
+static Rows keep(GpuStream *stream, Subspace *subspace, Rows rows) {
+    return keep_padded(stream, subspace, rows, rows.count);
+}
+
 static void keep_basis(GpuStream *stream, Subspace *subspace, Rows basis) {
     subspace->components = basis.count;
-    subspace->basis = keep(stream, subspace, basis, divide_up(basis.count, TEAM_LANES) * TEAM_LANES);
+    subspace->basis = keep_padded(stream, subspace, basis, divide_up(basis.count, TEAM_LANES) * TEAM_LANES);
 }
 
 static Rows affinities_of(GpuStream *stream, const Subspace *subspace, Rows centred) {
@@ -66,11 +70,11 @@ static Rows affinities_of(GpuStream *stream, const Subspace *subspace, Rows cent
 
 /* Returns the samples' affinities to each other, less their mean. */
 static Rows fit_kernel(GpuStream *stream, Subspace *subspace, Rows centred) {
-    subspace->anchors = keep(stream, subspace, centred, centred.count);
-    subspace->anchor_squares = keep(stream, subspace, (Rows){rows_squares(stream, centred), 1, centred.count}, 1);
+    subspace->anchors = keep(stream, subspace, centred);
+    subspace->anchor_squares = keep(stream, subspace, (Rows){rows_squares(stream, centred), 1, centred.count});
     subspace->gamma = face_gaussian_gamma(stream, subspace->anchor_squares.data, centred.count);
     const Rows affinities = affinities_of(stream, subspace, centred);
-    subspace->mean_affinity = keep(stream, subspace, rows_mean(stream, affinities), 1);
+    subspace->mean_affinity = keep(stream, subspace, rows_mean(stream, affinities));
     rows_add(stream, subspace->mean_affinity, NULL, -1, affinities);
     return affinities;
 }
@@ -79,36 +83,34 @@ Subspace *subspace_train(GpuStream *stream, const FaceSettings *settings, Rows f
                          Rows *coordinates) {
     Subspace *subspace = g_atomic_rc_box_new0(Subspace);
     *subspace = (Subspace){*settings, subjects.count, features.count};
-    subspace->mean = keep(stream, subspace, rows_mean(stream, features), 1);
+    subspace->mean = keep(stream, subspace, rows_mean(stream, features));
     rows_add(stream, subspace->mean, NULL, -1, features);
     const bool has_kernel = face_method_has_kernel(settings->method);
     const Rows samples = has_kernel ? fit_kernel(stream, subspace, features) : features;
-    Whitening whitening = {0};
+    Growth growth = {0};
     keep_basis(stream, subspace,
                has_kernel ? face_kernel_basis(stream, settings, samples, subjects)
-                          : face_linear_basis(stream, settings, samples, subjects, &whitening));
+                          : face_linear_basis(stream, settings, samples, subjects, &growth));
     if (subspace_is_angular(subspace) && subspace->components > 0 && settings->components > subspace->components) {
         subspace->spare_components = (int)settings->components - subspace->components;
-        subspace->whitening = (Whitening){keep(stream, subspace, whitening.axes, whitening.axes.count),
-                                          keep(stream, subspace, whitening.gains, whitening.gains.count)};
+        subspace->growth = (Growth){{keep(stream, subspace, growth.whitening.axes),
+                                     keep(stream, subspace, growth.whitening.gains)},
+                                    growth.floor, keep(stream, subspace, growth.unstretch)};
     }
     *coordinates = rows_dots(stream, samples, subspace->basis);
     return subspace;
 }
 
 Subspace *subspace_extend(GpuStream *stream, Subspace *subspace, Rows means) {
-    const Rows known = rows_part(subspace->basis, 0, subspace->components);
-    rows_add(stream, subspace->mean, NULL, -1, means);
-    const Rows further = face_further_basis(stream, subspace->whitening, known, means, subspace->spare_components);
-    const Rows basis = rows_scratch(stream, known.count + further.count, known.columns);
-    gpu_copy(stream, basis.data, known.data, rows_bytes(known));
-    gpu_copy(stream, rows_part(basis, known.count, further.count).data, further.data, rows_bytes(further));
-
     Subspace *extended = g_atomic_rc_box_dup(sizeof *subspace, subspace);
     memset(extended->buffers, 0, sizeof extended->buffers);
     extended->trained = subspace_acquire(subspace->trained ? subspace->trained : subspace);
-    extended->spare_components -= further.count;
-    keep_basis(stream, extended, basis);
+    rows_add(stream, subspace->mean, NULL, -1, means);
+    keep_basis(stream, extended,
+               face_grown_basis(stream, rows_part(subspace->basis, 0, subspace->components), means,
+                                subspace->spare_components, &extended->growth));
+    extended->growth.unstretch = keep(stream, extended, extended->growth.unstretch);
+    extended->spare_components -= extended->components - subspace->components;
     return extended;
 }
 

@@ -18,10 +18,10 @@ typedef struct Subspace {
 
     /* Shrinkage LDA can take more subjects without training, while it has components to spare. */
     int spare_components;
-    Whitening whitening;
+    Growth growth;
 
     GpuBuffer buffers[SUBSPACE_BUFFERS];
-    struct Subspace *trained; /* if this one is an extension: the owner of all but its basis */
+    struct Subspace *trained; /* if this one is an extension: the owner of what it shares */
 } Subspace;
 
 /* The most images that a model with these settings can be trained on. */
