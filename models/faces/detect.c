@@ -6,7 +6,8 @@
 #include "models/faces/fit.h"
 #include "models/image/convert.h"
 
-/* The network misses faces of several hundred pixels, so a photo above this size is searched shrunk as well. */
+/* The network misses faces of several hundred pixels, so a photo above this size is searched shrunk as well.
+ */
 enum { LARGEST_SINGLE_VIEW = 640, SHRUNK_SIDE = 320, SHRINK_FACTOR = 4, MOST_VIEWS = 3 };
 
 /* The sizes at which one photo is searched. */
@@ -16,7 +17,8 @@ typedef struct {
 
 static int make_views(GpuStream *stream, const FaceSearch *search, Image *views) {
     int count = 0;
-    views[count++] = image_as_rgb8(stream, face_fit_bytes(stream, search->image, search->options.longest_side));
+    views[count++] =
+        image_as_rgb8(stream, face_fit_bytes(stream, search->image, search->options.longest_side));
     for (int side; count < MOST_VIEWS &&
                    (side = max_i(views[count - 1].width, views[count - 1].height)) > LARGEST_SINGLE_VIEW;
          count++)

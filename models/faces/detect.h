@@ -12,6 +12,7 @@ enum {
 };
 
 #define DETECT_USUAL_SCORE 0.7F
+#define DETECT_LEAST_SCORE 0.05F /* below this, most of an image is a face */
 
 typedef struct {
     float least_score;

@@ -22,7 +22,8 @@ static Status look_up(GpuStream *stream, const CrossValidation *validation, cons
         FaceQuery queries[PROBES_AT_ONCE];
         for (int i = 0; i < count; i++)
             queries[i] = (FaceQuery){1, 0, &validation->best[rows[first + i]]};
-        TRY(face_index_search(stream, index, pick_samples(stream, validation->samples, rows + first, count), queries));
+        TRY(face_index_search(stream, index, pick_samples(stream, validation->samples, rows + first, count),
+                              queries));
         gpu_scratch_rewind(stream, mark);
     }
     return STATUS_OK;
@@ -45,8 +46,9 @@ Status face_validate_fold(GpuStream *stream, const CrossValidation *validation, 
     if (held_count == 0)
         return STATUS_OK;
     FaceIndex index;
-    TRY(face_index_train(stream, validation->settings, pick_samples(stream, validation->samples, kept, kept_count),
-                         kept_starts, subjects, &index));
+    TRY(face_index_train(stream, validation->settings,
+                         pick_samples(stream, validation->samples, kept, kept_count), kept_starts, subjects,
+                         &index));
     const Status status = look_up(stream, validation, &index, held, held_count);
     face_index_free(&index);
     return status;

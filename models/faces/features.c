@@ -30,7 +30,8 @@ static void make_filters(void) {
     static const double wavelengths[] = {3.5, 5.5, 8.5}, sigma_in_wavelengths = 0.56;
     static const int radii[] = {GABOR_FINE_RADIUS, GABOR_MIDDLE_RADIUS, GABOR_RADIUS};
     for (int scale = 0; scale < GABOR_SCALES; scale++) {
-        const double sigma = sigma_in_wavelengths * wavelengths[scale], frequency = 2 * M_PI / wavelengths[scale];
+        const double sigma = sigma_in_wavelengths * wavelengths[scale],
+                     frequency = 2 * M_PI / wavelengths[scale];
         for (int pair = 0; pair < GABOR_PAIRS; pair++) {
             const double angle = M_PI * pair / GABOR_ORIENTATIONS;
             const int past_diagonal = pair - GABOR_ORIENTATIONS / 4;
@@ -69,25 +70,28 @@ static void grey_pixels(GpuStream *stream, Image face, Image target) {
 
 static void gabor_features(GpuStream *stream, const GaborFilter *bank, Image face, float *features) {
     const Image grey = gpu_scratch_image(stream, GABOR_SIDE, GABOR_SIDE, 1, DEPTH_F32);
-    float *padded = GPU_SCRATCH(stream, float, GABOR_PADDED * GABOR_PADDED);
+    float *padded = GPU_SCRATCH(stream, float, GABOR_PADDED *GABOR_PADDED);
     float *magnitudes = GPU_SCRATCH(stream, float, GABOR_FEATURES);
     image_resize(stream, face, 1, grey);
-    GPU_RUN(stream, gabor_prepare, {GABOR_PADDED, GABOR_PADDED}, grey.data, padded);
+    GPU_RUN(stream, gabor_prepare, {GABOR_PADDED, GABOR_PADDED, GABOR_RADIUS}, grey.data, padded);
     GPU_RUN(stream, gabor_bank, {GABOR_PAIRS, GABOR_SCALES}, padded, bank, magnitudes);
     GPU_RUN(stream, gabor_normalise, {GABOR_SCALES, 1}, magnitudes, features);
 }
 
-void face_describe(GpuStream *stream, const FaceSettings *settings, const Image *portraits, FaceSamples samples) {
+void face_describe(GpuStream *stream, const FaceSettings *settings, const Image *portraits,
+                   FaceSamples samples) {
     const bool pixels = settings->features == FACE_PIXELS;
     const Rows gabor = pixels ? samples.textures : samples.features;
     const GaborFilter *bank = gabor.columns > 0 ? filters_input(stream) : NULL;
     GPU_EACH(stream, i, samples.features.count) {
-        const Image face = settings->input == FACE_PHOTO ? portrait_inner_face(stream, portraits[i]) : portraits[i];
+        const Image face =
+            settings->input == FACE_PHOTO ? portrait_inner_face(stream, portraits[i]) : portraits[i];
         if (gabor.columns > 0)
             gabor_features(stream, bank, face, rows_part(gabor, i, 1).data);
         if (pixels)
-            grey_pixels(stream, face, (Image){rows_part(samples.features, i, 1).data, settings->width,
-                                              settings->height, 1, DEPTH_F32});
+            grey_pixels(stream, face,
+                        (Image){rows_part(samples.features, i, 1).data, settings->width, settings->height, 1,
+                                DEPTH_F32});
     }
     if (samples.textures.columns > 0)
         rows_normalise(stream, gabor, true, samples.textures);

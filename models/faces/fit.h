@@ -14,8 +14,9 @@ static inline Image face_fit_bytes(GpuStream *stream, Image image, int longest_s
     const double scale = fmin((double)longest_side / max_i(image.width, image.height), 1);
     if (scale == 1 && image.depth == DEPTH_U8 && image.channels == colours_of(image))
         return image;
-    const Image fitted = gpu_scratch_image(stream, max_i((int)lround(scale * image.width), 1),
-                                           max_i((int)lround(scale * image.height), 1), colours_of(image), DEPTH_U8);
+    const Image fitted =
+        gpu_scratch_image(stream, max_i((int)lround(scale * image.width), 1),
+                          max_i((int)lround(scale * image.height), 1), colours_of(image), DEPTH_U8);
     image_resize(stream, image, depth_to_byte_gain(image.depth), fitted);
     return fitted;
 }

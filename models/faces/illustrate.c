@@ -29,7 +29,8 @@ void face_draw_reconstruction(GpuStream *stream, const Subspace *subspace, Image
     draw_row(stream, face, target);
 }
 
-/* A direction's sign means nothing, so its strongest pixel is made white: every device then draws the same. */
+/* A direction's sign means nothing, so its strongest pixel is made white: every device then draws the same.
+ */
 static void draw_tile(const float *direction, Rect tile, Image target) {
     float strongest = 0;
     for (int i = 0; i < tile.width * tile.height; i++)
@@ -41,7 +42,8 @@ static void draw_tile(const float *direction, Rect tile, Image target) {
 }
 
 void face_draw_basis(GpuStream *stream, const Subspace *subspace, int first, int count, Image target) {
-    const int width = subspace->settings.width, height = subspace->settings.height, across = target.width / width;
+    const int width = subspace->settings.width, height = subspace->settings.height,
+              across = target.width / width;
     Rows directions = rows_part(subspace->basis, first, count);
     float *host = gpu_host_scratch(stream, rows_bytes(directions));
     gpu_download(stream, host, directions.data, rows_bytes(directions));
@@ -50,6 +52,6 @@ void face_draw_basis(GpuStream *stream, const Subspace *subspace, int first, int
     directions.data = host;
     memset(target.data, MID_GREY, image_bytes(target));
     for (int i = 0; i < count; i++)
-        draw_tile(rows_part(directions, i, 1).data, (Rect){i % across * width, i / across * height, width, height},
-                  target);
+        draw_tile(rows_part(directions, i, 1).data,
+                  (Rect){i % across * width, i / across * height, width, height}, target);
 }

@@ -8,7 +8,8 @@ bool face_index_needs_textures(int subjects) {
     return face_texture_trust(subjects) > 0;
 }
 
-static void lay_out(GpuStream *stream, FaceIndex *index, const int *starts, int subjects, int texture_columns) {
+static void lay_out(GpuStream *stream, FaceIndex *index, const int *starts, int subjects,
+                    int texture_columns) {
     const size_t bytes = ((size_t)subjects + 1) * sizeof *starts;
     const int rows = starts[subjects];
     index->subjects = subjects;
@@ -30,11 +31,11 @@ static Status finish(GpuStream *stream, FaceIndex *index) {
     return status;
 }
 
-Status face_index_train(GpuStream *stream, const FaceSettings *settings, FaceSamples samples, const int *starts,
-                        int subjects, FaceIndex *index) {
+Status face_index_train(GpuStream *stream, const FaceSettings *settings, FaceSamples samples,
+                        const int *starts, int subjects, FaceIndex *index) {
     Rows coordinates;
-    *index = (FaceIndex){
-        subspace_train(stream, settings, samples.features, subjects_input(stream, starts, subjects), &coordinates)};
+    *index = (FaceIndex){subspace_train(stream, settings, samples.features,
+                                        subjects_input(stream, starts, subjects), &coordinates)};
     lay_out(stream, index, starts, subjects, samples.textures.columns);
     gpu_copy(stream, index->coordinates.data, coordinates.data, rows_bytes(coordinates));
     gpu_copy(stream, index->textures.data, samples.textures.data, rows_bytes(samples.textures));
@@ -53,8 +54,9 @@ static void take_rows(GpuStream *stream, FaceIndex *index, const int *sources, i
     rows_pick(stream, textures, device_picks, NULL, index->textures);
 }
 
-/* The subspace of `old`, extended if it can be for the subjects who have only new rows. Class means span no more than
- * the subjects that they came from, so without this a newcomer would go unnamed until the next training. */
+/* The subspace of `old`, extended if it can be for the subjects who have only new rows. Class means span no
+ * more than the subjects that they came from, so without this a newcomer would go unnamed until the next
+ * training. */
 static Subspace *subspace_for(GpuStream *stream, const FaceIndex *old, Rows added, const int *sources,
                               const int *starts, int subjects) {
     const int known = old->coordinates.count;
@@ -110,10 +112,10 @@ static void rank(GpuStream *stream, const FaceIndex *index, Rows coordinates, Ro
         face_index_has_textures(index) ? distances(stream, index->textures, textures, probe) : NULL;
     const float *row_squares = index->square_buffer.data;
     const float *probe_square = row_squares ? rows_squares(stream, rows_part(coordinates, probe, 1)) : NULL;
-    GPU_RUN(stream, rank_subjects, {1, 1}, index->start_buffer.data, index->subjects, squares, texture_squares,
-            row_squares, probe_square, texture_share(index), ranking->count, query->claimed,
-            GPU_SCRATCH(stream, Neighbour, index->subjects), GPU_OUTPUT(stream, ranking->nearest, ranking->count),
-            GPU_OUTPUT(stream, &ranking->standing, 1));
+    GPU_RUN(stream, rank_subjects, {1, 1}, index->start_buffer.data, index->subjects, squares,
+            texture_squares, row_squares, probe_square, texture_share(index), ranking->count, query->claimed,
+            GPU_SCRATCH(stream, Neighbour, index->subjects),
+            GPU_OUTPUT(stream, ranking->nearest, ranking->count), GPU_OUTPUT(stream, &ranking->standing, 1));
 }
 
 static FaceCandidate candidate_of(const FaceIndex *index, const Ranking *ranking, Neighbour neighbour) {

@@ -33,11 +33,11 @@ bool face_index_needs_textures(int subjects);
 
 /* Each of these waits. On failure the index is empty. The samples' features are overwritten. */
 
-Status face_index_train(GpuStream *stream, const FaceSettings *settings, FaceSamples samples, const int *starts,
-                        int subjects, FaceIndex *index);
+Status face_index_train(GpuStream *stream, const FaceSettings *settings, FaceSamples samples,
+                        const int *starts, int subjects, FaceIndex *index);
 
-/* Makes an index in the subspace of `old`, or an extension of it. Its row i is row sources[i] of `old`, or, counting on past the last
- * of those, of `added`. */
+/* Makes an index in the subspace of `old`, or an extension of it. Its row i is row sources[i] of `old`, or,
+ * counting on past the last of those, of `added`. */
 Status face_index_update(GpuStream *stream, const FaceIndex *old, FaceSamples added, const int *sources,
                          const int *starts, int subjects, FaceIndex *index);
 

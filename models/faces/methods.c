@@ -67,7 +67,8 @@ static Graph laplacian_graph(GpuStream *stream, Rows z, Subjects subjects) {
     const float *squares = rows_squares(stream, z);
     const float gamma = face_gaussian_gamma(stream, squares, z.count);
     const Rows links = rows_affinity(stream, z, z, squares, gamma, subjects.labels);
-    const Rows degrees = rows_scratch(stream, 1, z.count), weighted = rows_scratch(stream, z.count, z.columns);
+    const Rows degrees = rows_scratch(stream, 1, z.count),
+               weighted = rows_scratch(stream, z.count, z.columns);
     gpu_zero(stream, degrees.data, rows_bytes(degrees));
     rows_add(stream, rows_mean(stream, links), NULL, (float)z.count, degrees);
     rows_pick(stream, z, NULL, degrees.data, weighted);
@@ -95,7 +96,8 @@ static AxisLimit first_axes(const FaceSettings *settings, int faces, int subject
     const FaceMethod method = face_method_linear_form(settings->method);
     if (method == FACE_EIGENFACES)
         return wanted_axes(settings, faces - 1);
-    return (AxisLimit){max_i(faces - subjects, subjects - 1), method == FACE_FISHERFACES ? 1 : LAPLACIAN_VARIANCE};
+    return (AxisLimit){max_i(faces - subjects, subjects - 1),
+                       method == FACE_FISHERFACES ? 1 : LAPLACIAN_VARIANCE};
 }
 
 static Rows finish_basis(GpuStream *stream, const FaceSettings *settings, Rows principal, Rows samples,
@@ -159,8 +161,9 @@ static Rows shrinkage_basis(GpuStream *stream, const FaceSettings *settings, Row
     return between.axes;
 }
 
-/* With W the whitening, the unstretched basis is PW for orthonormal rows P. The means M leave R = MW - MWP'P outside
- * P. The new rows are the principal axes of R, times W. Both RW and RR' follow from the basis, without P. */
+/* With W the whitening, the unstretched basis is PW for orthonormal rows P. The means M leave R = MW - MWP'P
+ * outside P. The new rows are the principal axes of R, times W. Both RW and RR' follow from the basis,
+ * without P. */
 Rows face_grown_basis(GpuStream *stream, Rows basis, Rows means, int most, Growth *growth) {
     const Rows plain = rows_scratch(stream, basis.count, basis.columns), outside = rows_copy(stream, means);
     rows_pick(stream, basis, NULL, growth->unstretch.data, plain);
@@ -180,7 +183,8 @@ Rows face_linear_basis(GpuStream *stream, const FaceSettings *settings, Rows sam
     if (settings->method == FACE_SHRINKAGE_LDA)
         return shrinkage_basis(stream, settings, samples, subjects, growth);
     const AxisLimit limit = first_axes(settings, samples.count, subjects.count);
-    return finish_basis(stream, settings, principal_of_samples(stream, samples, limit).axes, samples, subjects);
+    return finish_basis(stream, settings, principal_of_samples(stream, samples, limit).axes, samples,
+                        subjects);
 }
 
 Rows face_kernel_basis(GpuStream *stream, const FaceSettings *settings, Rows affinities, Subjects subjects) {

@@ -14,12 +14,12 @@ typedef struct {
 /* What shrinkage LDA has to remember in order to take further subjects without training again. */
 typedef struct {
     Whitening whitening;
-    float floor;     /* what is added to an axis's sum of squares before its stretch is worked out */
+    float floor;    /* what is added to an axis's sum of squares before its stretch is worked out */
     Rows unstretch; /* a column: for each direction, the inverse of its stretch */
 } Growth;
 
-/* The basis for samples whose mean is zero. They are the same afterwards, to rounding. Shrinkage LDA also fills in
- * `growth`, in scratch memory. */
+/* The basis for samples whose mean is zero. They are the same afterwards, to rounding. Shrinkage LDA also
+ * fills in `growth`, in scratch memory. */
 Rows face_linear_basis(GpuStream *stream, const FaceSettings *settings, Rows samples, Subjects subjects,
                        Growth *growth);
 

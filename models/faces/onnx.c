@@ -74,6 +74,7 @@ Status onnx_next_convolution(OnnxReader *reader, ConvolutionShape shape, float *
         copy_tensor(find_tensor(graph, node->inputs[1]), dimensions, LENGTH_OF(dimensions), weights) &&
         copy_tensor(find_tensor(graph, node->inputs[2]), dimensions, 1, biases))
         return STATUS_OK;
-    return FAIL(problem, STATUS_INVALID, "bad_weights", "convolution %d should have %d x %d x %d x %d finite weights",
-                reader->convolutions, shape.outputs, shape.inputs, shape.side, shape.side);
+    return FAIL(problem, STATUS_INVALID, "bad_weights",
+                "convolution %d should have %d x %d x %d x %d finite weights", reader->convolutions,
+                shape.outputs, shape.inputs, shape.side, shape.side);
 }

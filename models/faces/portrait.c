@@ -58,7 +58,8 @@ static FaceView mirrored_view(FaceView view) {
 static Image cut(GpuStream *stream, Image source, FaceView view, int width, int height) {
     const Image target = gpu_scratch_image(stream, width, height, colours_of(source), DEPTH_U8);
     const int samples = (int)clamp_f(roundf(hypotf(view.across.x, view.across.y)), 1, MOST_SAMPLES);
-    GPU_RUN(stream, cut_view, {width, height}, source, depth_to_byte_gain(source.depth), view, samples, target);
+    GPU_RUN(stream, cut_view, {width, height}, source, depth_to_byte_gain(source.depth), view, samples,
+            target);
     return target;
 }
 

@@ -1,6 +1,6 @@
-/* A portrait is what a gallery stores of a face, and what features are taken from: 8 bits, grey or RGB. From a
- * photo it is the face turned upright, with its landmarks in standard places and a margin. From a crop it is
- * the crop itself, shrunk if need be. */
+/* A portrait is what a gallery stores of a face, and what features are taken from: 8 bits, grey or RGB. From
+ * a photo it is the face turned upright, with its landmarks in standard places and a margin. From a crop it
+ * is the crop itself, shrunk if need be. */
 #pragma once
 
 #include "models/faces/detect.h"

@@ -9,8 +9,8 @@ typedef struct {
     float *squares; /* on the host: the sum of squares along each axis */
 } Principal;
 
-/* How many axes to keep: at most `most`, and no more than hold `share` of the sum of squares. Axes at rounding
- * level are always dropped. */
+/* How many axes to keep: at most `most`, and no more than hold `share` of the sum of squares. Axes at
+ * rounding level are always dropped. */
 typedef struct {
     int most;
     double share;

@@ -19,10 +19,12 @@ typedef struct {
     Image *portraits;
 } Batch;
 
-#define HOST_SCRATCH(batch, Type, count) ((Type *)gpu_host_scratch((batch)->stream, sizeof(Type) * (size_t)(count)))
+#define HOST_SCRATCH(batch, Type, count) \
+    ((Type *)gpu_host_scratch((batch)->stream, sizeof(Type) * (size_t)(count)))
 
 void face_job_clear(FaceJob *job) {
-    for (FaceReading *reading = job->readings; reading && reading < job->readings + job->reading_count; reading++) {
+    for (FaceReading *reading = job->readings; reading && reading < job->readings + job->reading_count;
+         reading++) {
         g_free(reading->queries && reading->count ? reading->queries[0].candidates : NULL);
         g_free(reading->queries);
         g_free(reading->faces);
@@ -49,7 +51,8 @@ static Status list_images(Batch *batch, Job **jobs, int count) {
         for (int image = 0; image < job->reading_count; image++, batch->count++) {
             batch->jobs[batch->count] = job;
             batch->readings[batch->count] = &job->readings[image];
-            batch->searches[batch->count] = (FaceSearch){job->job.images[image], job->detect, DETECT_MOST_FACES};
+            batch->searches[batch->count] =
+                (FaceSearch){job->job.images[image], job->detect, DETECT_MOST_FACES};
         }
     }
     return STATUS_OK;
@@ -68,7 +71,8 @@ static Status find_faces(Batch *batch, GpuStream *stream, Job **jobs, int count)
     if (photos)
         TRY(face_detect(stream, batch->first->weights, batch->searches, batch->count));
     for (int i = 0; i < batch->count; i++)
-        batch->searches[i].count = batch->readings[i]->count = min_i(batch->searches[i].count, batch->jobs[i]->limit);
+        batch->searches[i].count = batch->readings[i]->count =
+            min_i(batch->searches[i].count, batch->jobs[i]->limit);
     return STATUS_OK;
 }
 
@@ -134,7 +138,8 @@ static Status run_identify(GpuStream *stream, Job **jobs, int count) {
     const FaceIndex *index = batch.first->index;
     FaceSettings settings = index->subspace->settings;
     settings.input = batch.first->input;
-    const FaceSamples probes = face_samples_scratch(stream, &settings, batch.face_count, face_index_has_textures(index));
+    const FaceSamples probes =
+        face_samples_scratch(stream, &settings, batch.face_count, face_index_has_textures(index));
     face_describe(stream, &settings, batch.portraits, probes);
     TRY(face_index_search(stream, index, probes, queries));
     for (int i = 0; i < batch.count; i++)
@@ -165,7 +170,8 @@ static Status run_compare(GpuStream *stream, Job **jobs, int count) {
     TRY(gpu_wait(stream));
     for (int i = 1; i < batch.count; i += 2)
         for (int face = 0; face < batch.readings[i]->count; face++)
-            batch.readings[i]->similarities[face] = face_pair_similarity(batch.readings[i]->similarities[face]);
+            batch.readings[i]->similarities[face] =
+                face_pair_similarity(batch.readings[i]->similarities[face]);
     return STATUS_OK;
 }
 
@@ -187,7 +193,8 @@ void face_job_prepare(FaceJob *job, const JobKind *kind) {
     const double seconds_a_model_byte = 2e-11;
     job->job.kind = kind;
     /* The jobs of a batch share their input and index. An index's address plus one stands for its crops. */
-    job->job.group = job->index ? (const void *)((const char *)job->index + (job->input == FACE_CROP)) : job->weights;
+    job->job.group =
+        job->index ? (const void *)((const char *)job->index + (job->input == FACE_CROP)) : job->weights;
     job->job.cost = job->index ? seconds_a_model_byte * (double)face_index_searched_bytes(job->index) : 0;
 }
 

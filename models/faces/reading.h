@@ -8,9 +8,9 @@
 /* What was read in one image. */
 typedef struct {
     int count;
-    Face *faces;        /* largest first; a crop is one face, without landmarks */
-    FaceQuery *queries; /* FACE_IDENTIFY_JOB: one for each face */
-    Image portrait;     /* FACE_PORTRAIT_JOB: in host memory, if there is exactly one face */
+    Face *faces;         /* largest first; a crop is one face, without landmarks */
+    FaceQuery *queries;  /* FACE_IDENTIFY_JOB: one for each face */
+    Image portrait;      /* FACE_PORTRAIT_JOB: in host memory, if there is exactly one face */
     float *similarities; /* FACE_COMPARE_JOB, in the second image: of each face to the first's largest */
 } FaceReading;
 
@@ -30,7 +30,8 @@ typedef struct {
 
 extern const JobKind FACE_DETECT_JOB, FACE_PORTRAIT_JOB, FACE_IDENTIFY_JOB, FACE_COMPARE_JOB;
 
-/* Sets the job's kind, group and cost from its options. Then add the cost of each image, which needs no pixels. */
+/* Sets the job's kind, group and cost from its options. Then add the cost of each image, which needs no
+ * pixels. */
 void face_job_prepare(FaceJob *job, const JobKind *kind);
 void face_job_add_cost(FaceJob *job, Image image);
 

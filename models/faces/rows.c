@@ -53,8 +53,15 @@ static Rows multiply(GpuStream *stream, Rows a, bool flip_a, Rows b, bool flip_b
     if (inner == 0)
         gpu_zero(stream, c.data, rows_bytes(c));
     else
-        gpu_gemm(stream, (GpuGemm){c.count, c.columns, inner, 1, 0, {a.data, a.columns, flip_a},
-                                   {b.data, b.columns, flip_b}, c.data, c.columns});
+        gpu_gemm(stream, (GpuGemm){c.count,
+                                   c.columns,
+                                   inner,
+                                   1,
+                                   0,
+                                   {a.data, a.columns, flip_a},
+                                   {b.data, b.columns, flip_b},
+                                   c.data,
+                                   c.columns});
     return c;
 }
 
@@ -88,8 +95,9 @@ Rows rows_subject_means(GpuStream *stream, Rows rows, Subjects subjects) {
     enum { MOST_RUNS = 32768 }; /* CUDA limits a grid's height */
     const Rows means = rows_scratch(stream, subjects.count, rows.columns);
     for (int first = 0; subjects.starts && first < subjects.count; first += MOST_RUNS)
-        GPU_RUN(stream, run_means, {divide_up(rows.columns, MEAN_SPAN), min_i(MOST_RUNS, subjects.count - first)},
-                rows.data, rows.columns, subjects.starts + first, rows_part(means, first, 1).data);
+        GPU_RUN(stream, run_means,
+                {divide_up(rows.columns, MEAN_SPAN), min_i(MOST_RUNS, subjects.count - first)}, rows.data,
+                rows.columns, subjects.starts + first, rows_part(means, first, 1).data);
     return means;
 }
 
@@ -105,16 +113,19 @@ float *rows_squares(GpuStream *stream, Rows rows) {
 }
 
 void rows_centre(GpuStream *stream, Rows rows) {
-    GPU_RUN(stream, condition_rows, each_row(rows), rows.data, rows.columns, .centres = true, .target = rows.data);
+    GPU_RUN(stream, condition_rows, each_row(rows), rows.data, rows.columns, .centres = true,
+            .target = rows.data);
 }
 
 void rows_normalise(GpuStream *stream, Rows source, bool centre, Rows target) {
     GPU_RUN(stream, condition_rows, each_row(source), source.data, source.columns, centre, true, target.data);
 }
 
-Rows rows_affinity(GpuStream *stream, Rows a, Rows b, const float *b_squares, float gamma, const int *labels) {
+Rows rows_affinity(GpuStream *stream, Rows a, Rows b, const float *b_squares, float gamma,
+                   const int *labels) {
     const float *a_squares = rows_squares(stream, a);
     const Rows affinity = rows_dots(stream, a, b);
-    GPU_RUN(stream, gaussian_affinity, {b.count, a.count}, affinity.data, a_squares, b_squares, gamma, labels);
+    GPU_RUN(stream, gaussian_affinity, {b.count, a.count}, affinity.data, a_squares, b_squares, gamma,
+            labels);
     return affinity;
 }

@@ -7,7 +7,7 @@
 
 enum {
     MOST_IMAGES = 500000,
-    MOST_PAIRED_IMAGES = 8192,  /* for methods that hold a matrix of all pairs */
+    MOST_PAIRED_IMAGES = 8192, /* for methods that hold a matrix of all pairs */
     LARGEST_EIGENPROBLEM = 12288,
 };
 
@@ -65,13 +65,15 @@ static void keep_basis(GpuStream *stream, Subspace *subspace, Rows basis) {
 }
 
 static Rows affinities_of(GpuStream *stream, const Subspace *subspace, Rows centred) {
-    return rows_affinity(stream, centred, subspace->anchors, subspace->anchor_squares.data, subspace->gamma, NULL);
+    return rows_affinity(stream, centred, subspace->anchors, subspace->anchor_squares.data, subspace->gamma,
+                         NULL);
 }
 
 /* Returns the samples' affinities to each other, less their mean. */
 static Rows fit_kernel(GpuStream *stream, Subspace *subspace, Rows centred) {
     subspace->anchors = keep(stream, subspace, centred);
-    subspace->anchor_squares = keep(stream, subspace, (Rows){rows_squares(stream, centred), 1, centred.count});
+    subspace->anchor_squares =
+        keep(stream, subspace, (Rows){rows_squares(stream, centred), 1, centred.count});
     subspace->gamma = face_gaussian_gamma(stream, subspace->anchor_squares.data, centred.count);
     const Rows affinities = affinities_of(stream, subspace, centred);
     subspace->mean_affinity = keep(stream, subspace, rows_mean(stream, affinities));
@@ -91,11 +93,13 @@ Subspace *subspace_train(GpuStream *stream, const FaceSettings *settings, Rows f
     keep_basis(stream, subspace,
                has_kernel ? face_kernel_basis(stream, settings, samples, subjects)
                           : face_linear_basis(stream, settings, samples, subjects, &growth));
-    if (subspace_is_angular(subspace) && subspace->components > 0 && settings->components > subspace->components) {
+    if (subspace_is_angular(subspace) && subspace->components > 0 &&
+        settings->components > subspace->components) {
         subspace->spare_components = (int)settings->components - subspace->components;
-        subspace->growth = (Growth){{keep(stream, subspace, growth.whitening.axes),
-                                     keep(stream, subspace, growth.whitening.gains)},
-                                    growth.floor, keep(stream, subspace, growth.unstretch)};
+        subspace->growth = (Growth){
+            {keep(stream, subspace, growth.whitening.axes), keep(stream, subspace, growth.whitening.gains)},
+            growth.floor,
+            keep(stream, subspace, growth.unstretch)};
     }
     *coordinates = rows_dots(stream, samples, subspace->basis);
     return subspace;

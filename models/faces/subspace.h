@@ -1,4 +1,5 @@
-/* A trained projection from a face's features to a few coordinates. It never changes, and threads share it. */
+/* A trained projection from a face's features to a few coordinates. It never changes, and threads share it.
+ */
 #pragma once
 
 #include "models/faces/methods.h"
@@ -37,8 +38,8 @@ double face_training_bytes(const FaceSettings *settings, int images);
 Subspace *subspace_train(GpuStream *stream, const FaceSettings *settings, Rows features, Subjects subjects,
                          Rows *coordinates);
 
-/* Returns a subspace that also tells apart new subjects with these mean features, which are overwritten. Known faces
- * keep their coordinates, followed by zeros. It needs spare components, and is to be released. */
+/* Returns a subspace that also tells apart new subjects with these mean features, which are overwritten.
+ * Known faces keep their coordinates, followed by zeros. It needs spare components, and is to be released. */
 Subspace *subspace_extend(GpuStream *stream, Subspace *subspace, Rows means);
 
 /* Returns the coordinates in scratch memory. The features are overwritten. */

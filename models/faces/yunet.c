@@ -8,7 +8,8 @@
 #include "models/faces/onnx.h"
 
 /* Channels into unit i, and out of unit i - 1. The last three units of the body are the neck. */
-static const int CHANNELS[YUNET_BODY_UNITS + 1] = {16, 16, 16, 32, 32, 64, 64, 64, 64, 64, 64, 64, 64, 64, 64};
+static const int CHANNELS[YUNET_BODY_UNITS + 1] = {16, 16, 16, 32, 32, 64, 64, 64,
+                                                   64, 64, 64, 64, 64, 64, 64};
 
 /* ---- Weights ---- */
 
@@ -79,7 +80,7 @@ typedef struct {
     int count;
     size_t cells; /* of the coarsest stride, in all images */
     /* Memory that one pass after another uses. */
-    float *mixed;         /* the result of the latest pointwise layer */
+    float *mixed;          /* the result of the latest pointwise layer */
     float *levels[LEVELS]; /* the maps at strides 2, 4, 8, 16 and 32 */
 } Pass;
 
@@ -95,14 +96,16 @@ static size_t pixels_at(const Pass *pass, int stride) {
 }
 
 static Maps new_maps(const Pass *pass, int stride, int channels) {
-    return (Maps){GPU_SCRATCH(pass->stream, float, pixels_at(pass, stride) * (size_t)channels), stride, channels};
+    return (Maps){GPU_SCRATCH(pass->stream, float, pixels_at(pass, stride) * (size_t)channels), stride,
+                  channels};
 }
 
 /* Returns image i's map, which comes first in `rest`, and moves `rest` past it. */
 static Image take_map(const Pass *pass, Maps *rest, int i) {
     const int side = YUNET_COARSEST_STRIDE / rest->stride;
     const Image map = {rest->data, divide_up(pass->images[i].width, YUNET_COARSEST_STRIDE) * side,
-                       divide_up(pass->images[i].height, YUNET_COARSEST_STRIDE) * side, rest->channels, DEPTH_F32};
+                       divide_up(pass->images[i].height, YUNET_COARSEST_STRIDE) * side, rest->channels,
+                       DEPTH_F32};
     rest->data = rest->data ? rest->data + image_pixels(map) * (size_t)map.channels : NULL;
     return map;
 }
@@ -127,15 +130,21 @@ static Maps run_unit(const Pass *pass, int number, Maps source, float *target) {
     const YunetUnit *unit = &pass->weights->units[number];
     const bool is_head = number >= YUNET_BODY_UNITS;
     const int channels = is_head ? HEAD_CHANNELS : CHANNELS[number + 1];
-    gpu_gemm(pass->stream, (GpuGemm){(int)pixels_at(pass, source.stride), channels, source.channels, 1, 0,
-                                     {source.data, source.channels}, {unit->pointwise, channels}, pass->mixed,
+    gpu_gemm(pass->stream, (GpuGemm){(int)pixels_at(pass, source.stride),
+                                     channels,
+                                     source.channels,
+                                     1,
+                                     0,
+                                     {source.data, source.channels},
+                                     {unit->pointwise, channels},
+                                     pass->mixed,
                                      channels});
     const Maps result = {target, source.stride, channels};
     Maps sources = {pass->mixed, source.stride, channels}, targets = result;
     GPU_EACH(pass->stream, i, pass->count) {
         const Image map = take_map(pass, &sources, i);
-        GPU_RUN(pass->stream, depthwise_layer, spans_of(map), map.data, &unit->depthwise, map.width * channels,
-                channels, is_head ? -INFINITY : 0, take_map(pass, &targets, i).data);
+        GPU_RUN(pass->stream, depthwise_layer, spans_of(map), map.data, &unit->depthwise,
+                map.width * channels, channels, is_head ? -INFINITY : 0, take_map(pass, &targets, i).data);
     }
     return result;
 }
@@ -151,7 +160,8 @@ static void run_scaling(const Pass *pass, const GpuKernel *kernel, Maps sources,
     GPU_EACH(pass->stream, i, pass->count) {
         const Image map = take_map(pass, &targets, i);
         gpu_run(pass->stream, kernel,
-                &(ScaleLayer){spans_of(map), take_map(pass, &sources, i).data, map.width, map.channels, map.data});
+                &(ScaleLayer){spans_of(map), take_map(pass, &sources, i).data, map.width, map.channels,
+                              map.data});
     }
 }
 

@@ -8,6 +8,8 @@
 
 #include "models/job.h"
 
+struct Request;
+
 typedef struct Feature {
     const char *name; /* listed by /v1/info */
     /* The rest is optional. */
@@ -18,6 +20,7 @@ typedef struct Feature {
     void (*tick)(void);                /* once a second, on a thread that all features share */
     void (*shed)(GpuDevice *device);   /* the device ran out of memory: free what can be loaded again */
     void (*stop)(void);                /* after the last request */
+    void (*reword_problem)(struct Request *request); /* may replace the reply to a refusal */
     struct Feature *next;
 } Feature;
 

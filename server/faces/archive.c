@@ -82,7 +82,8 @@ static Status take_format(Pool *pool, Bytes *rest) {
         return FAIL_ARCHIVE(pool, "it does not begin like one");
     if (format > FORMAT)
         return FAIL(pool->problem, STATUS_INVALID, "newer_format",
-                    "A newer release of sightd exported this model (format %u). Upgrade this server.", format);
+                    "A newer release of sightd exported this model (format %u). Upgrade this server.",
+                    format);
     return STATUS_OK;
 }
 
@@ -105,7 +106,9 @@ static Status check_portrait(const Reader *reader, Bytes file) {
     Pool scratch = {reader->pool->problem};
     const Status status = portrait_file_read(&scratch, reader->input, file, &(Picture){0});
     pool_clear(&scratch);
-    return status == STATUS_INVALID ? FAIL_ARCHIVE(reader->pool, "an image is not a portrait for its settings") : status;
+    return status == STATUS_INVALID
+               ? FAIL_ARCHIVE(reader->pool, "an image is not a portrait for its settings")
+               : status;
 }
 
 static Status take_image(Reader *reader, GalleryImage *image) {

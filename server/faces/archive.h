@@ -1,8 +1,8 @@
 /* A model as one file. Numbers are 32 bits, little-endian. A field is its length, then its bytes.
  *
  *     "sightd model\n", the format's number, a field of settings in JSON,
- *     three fields for each image: subject, id and portrait (the last two empty for a subject with no images),
- *     a 16-byte BLAKE2b hash of all that.
+ *     three fields for each image: subject, id and portrait (the last two empty for a subject with no
+ * images), a 16-byte BLAKE2b hash of all that.
  */
 #pragma once
 

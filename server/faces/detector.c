@@ -20,7 +20,8 @@ static Status read_weights(Problem *problem) {
     if (!g_file_get_contents(path, &file, &size, NULL))
         return FAIL(problem, STATUS_UNAVAILABLE, "no_weights",
                     "Finding faces in photos needs " YUNET_FILE " in the server's --weights folder. Run "
-                    "`make weights`, or fetch it from https://huggingface.co/" YUNET_REPOSITORY ". Models with "
+                    "`make weights`, or fetch it from https://huggingface.co/" YUNET_REPOSITORY
+                    ". Models with "
                     "\"input\": \"crop\" work without it.");
     g_autofree YunetWeights *weights = g_new(YunetWeights, 1);
     Problem reason;
@@ -71,7 +72,8 @@ Status detector_weights(Request *request, const char *hash, const YunetWeights *
 
 void detector_record(ModelSettings *settings) {
     if (settings->face.input == FACE_PHOTO && !settings->detector[0])
-        g_strlcpy(settings->detector, detector_available() ? file_hash : YUNET_SHA256, sizeof settings->detector);
+        g_strlcpy(settings->detector, detector_available() ? file_hash : YUNET_SHA256,
+                  sizeof settings->detector);
 }
 
 void detector_unload(void) {

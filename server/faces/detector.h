@@ -1,5 +1,5 @@
-/* The face detector's weights. They are read from --weights when first needed, so a server that started without
- * them works as soon as they are there. */
+/* The face detector's weights. They are read from --weights when first needed, so a server that started
+ * without them works as soon as they are there. */
 #pragma once
 
 #include "models/faces/yunet.h"

@@ -53,7 +53,8 @@ static Status take_group(Intake *intake, Request *part) {
     int numbers[GROUP_FILES], count = 0;
     for (size_t bytes = 0; intake->next < intake->count && count < GROUP_FILES && bytes < GROUP_BYTES;) {
         const int number = numbers[count] = intake->next++;
-        const Status status = work_decode_on_host(part, intake->uploads[number].bytes, PIXELS_NATIVE, &pictures[count]);
+        const Status status =
+            work_decode_on_host(part, intake->uploads[number].bytes, PIXELS_NATIVE, &pictures[count]);
         if (status == STATUS_OK)
             bytes += image_bytes(pictures[count++].image);
         else if (is_fault_of_file(status))
@@ -71,7 +72,14 @@ static Status take_group(Intake *intake, Request *part) {
 
 Status enrol_uploads(Request *request, const Gallery *gallery, const char *subject, FaceOptions options,
                      const Upload *uploads, int count, Enrolment *results) {
-    Intake intake = {request, &gallery->settings, subject, options, uploads, results, 0, count,
+    Intake intake = {request,
+                     &gallery->settings,
+                     subject,
+                     options,
+                     uploads,
+                     results,
+                     0,
+                     count,
                      {request_keep(request, g_new(GalleryImage, count))}};
     memset(results, 0, (size_t)count * sizeof *results);
     while (intake.next < count) {

@@ -9,7 +9,7 @@ typedef struct {
     Problem problem;
 } Enrolment;
 
-/* Stores, in one step, the face of each file that has exactly one. A file's own fault goes into its result; any other
- * failure stores nothing. */
+/* Stores, in one step, the face of each file that has exactly one. A file's own fault goes into its result;
+ * any other failure stores nothing. */
 Status enrol_uploads(Request *request, const Gallery *gallery, const char *subject, FaceOptions options,
                      const Upload *uploads, int count, Enrolment *results);

@@ -1,15 +1,15 @@
 /* A model as Redis holds it: its settings and its faces. Everything else is derived from these.
  *
  *   sightd:models                  sorted set of names
- *   sightd:model:NAME              hash: format, uid, settings, revision, configured, reshaped, created, updated
- *   sightd:model:NAME:faces        hash from an image's id to its portrait, as an image file
+ *   sightd:model:NAME              hash: format, uid, settings, revision, configured, reshaped, created,
+ * updated sightd:model:NAME:faces        hash from an image's id to its portrait, as an image file
  *   sightd:model:NAME:owners       hash from an image's id to its subject
  *   sightd:model:NAME:images       sorted set of "SUBJECT\0ID", by text
  *   sightd:model:NAME:order        the same, by the revision that added each
  *   sightd:model:NAME:subjects     sorted set of subjects
  *
- * Each change below is atomic (see gallery.lua). Failures are reported in the request, and results last as long as
- * it does.
+ * Each change below is atomic (see gallery.lua). Failures are reported in the request, and results last as
+ * long as it does.
  */
 #pragma once
 
@@ -55,13 +55,15 @@ typedef struct {
 Status gallery_read(Request *request, const char *name, Gallery *gallery);
 
 /* The gallery and, as of the same moment, the images that were added after revision `since`, oldest first. */
-Status gallery_read_since(Request *request, const char *name, int64_t since, Gallery *gallery, ImageList *added);
+Status gallery_read_since(Request *request, const char *name, int64_t since, Gallery *gallery,
+                          ImageList *added);
 
 /* Fills in each image's file, or its subject. Either is NULL for an image that is not there. */
 Status gallery_read_files(Request *request, const char *name, ImageList list);
 Status gallery_read_owners(Request *request, const char *name, ImageList list);
 
-/* Pages in order of their bytes: at most `most` names after `after`, which may be NULL. They end with NULL. */
+/* Pages in order of their bytes: at most `most` names after `after`, which may be NULL. They end with NULL.
+ */
 Status gallery_list_models(Request *request, const char *after, int most, const char ***names);
 Status gallery_list_subjects(Request *request, const char *name, const char *after, int most,
                              const char ***subjects);
@@ -104,16 +106,17 @@ Status gallery_enrol(Request *request, const Gallery *gallery, const char *subje
 Status gallery_add_subject(Request *request, const Gallery *gallery, const char *subject);
 
 /* Merges the two if the new name is taken. */
-Status gallery_rename_subject(Request *request, const Gallery *gallery, const char *subject, const char *name);
+Status gallery_rename_subject(Request *request, const Gallery *gallery, const char *subject,
+                              const char *name);
 
 typedef struct {
-    const char *subject; /* NULL for everyone */
-    bool keeps_names;    /* a subject stays listed without any image */
+    const char *subject;  /* NULL for everyone */
+    bool keeps_names;     /* a subject stays listed without any image */
     int images, subjects; /* the result of gallery_erase_subject */
 } Erasure;
 
 Status gallery_erase_subject(Request *request, const Gallery *gallery, Erasure *erasure);
 
-/* Erases those of the images that are the erasure's subject's. Each one's subject is filled in if it was erased,
- * and is otherwise NULL. */
+/* Erases those of the images that are the erasure's subject's. Each one's subject is filled in if it was
+ * erased, and is otherwise NULL. */
 Status gallery_erase_images(Request *request, const Gallery *gallery, const Erasure *erasure, ImageList list);

@@ -61,7 +61,8 @@ static Status refuse(Change change, const char *outcome) {
         return gallery_no_subject(request);
     if (g_str_equal(outcome, "exists"))
         return REFUSE(request, STATUS_CONFLICT, "model_exists",
-                      "There is a model \"%s\" already. Delete it first, or choose another name.", change.model);
+                      "There is a model \"%s\" already. Delete it first, or choose another name.",
+                      change.model);
     if (g_str_equal(outcome, "subject_exists"))
         return REFUSE(request, STATUS_CONFLICT, "subject_exists", "The model has that subject already.");
     if (g_str_equal(outcome, "occupied"))
@@ -97,7 +98,8 @@ static const char *new_uid(Request *request) {
 Status gallery_create(Request *request, const char *name, const ModelSettings *settings, ImageList contents) {
     const Change change = begin(request, "create", name, new_uid(request));
     add_text(change, request_keep(request, settings_print(settings)));
-    for (const GalleryImage *image = contents.images; image && image < contents.images + contents.count; image++) {
+    for (const GalleryImage *image = contents.images; image && image < contents.images + contents.count;
+         image++) {
         add_text(change, image->subject);
         add_text(change, image->id);
         add_bytes(change, image->file);
@@ -143,14 +145,16 @@ Status gallery_add_subject(Request *request, const Gallery *gallery, const char 
     return commit(change, NULL);
 }
 
-Status gallery_rename_subject(Request *request, const Gallery *gallery, const char *subject, const char *name) {
+Status gallery_rename_subject(Request *request, const Gallery *gallery, const char *subject,
+                              const char *name) {
     const Change change = begin(request, "rename_subject", gallery->name, gallery->uid);
     add_text(change, subject);
     add_text(change, name);
     return commit(change, NULL);
 }
 
-static Change begin_erasure(Request *request, const char *kind, const Gallery *gallery, const Erasure *erasure) {
+static Change begin_erasure(Request *request, const char *kind, const Gallery *gallery,
+                            const Erasure *erasure) {
     g_assert(!erasure->subject || erasure->subject[0]); /* the script takes "" for everyone */
     const Change change = begin(request, kind, gallery->name, gallery->uid);
     add_text(change, erasure->subject);
@@ -166,7 +170,8 @@ Status gallery_erase_subject(Request *request, const Gallery *gallery, Erasure *
     return STATUS_OK;
 }
 
-Status gallery_erase_images(Request *request, const Gallery *gallery, const Erasure *erasure, ImageList list) {
+Status gallery_erase_images(Request *request, const Gallery *gallery, const Erasure *erasure,
+                            ImageList list) {
     const Change change = begin_erasure(request, "erase_images", gallery, erasure);
     for (int i = 0; i < list.count; i++)
         add_text(change, list.images[i].id);

@@ -1,8 +1,8 @@
 #include "server/faces/gallery_keys.h"
 
 Status gallery_no_model(Request *request, const char *name) {
-    return REFUSE(request, STATUS_NOT_FOUND, "no_model", "There is no model \"%s\". PUT /v1/models/%s makes it.",
-                  name, name);
+    return REFUSE(request, STATUS_NOT_FOUND, "no_model",
+                  "There is no model \"%s\". PUT /v1/models/%s makes it.", name, name);
 }
 
 Status gallery_too_new(Request *request, const char *name) {
@@ -61,18 +61,21 @@ static ImageList parse_members(Request *request, const redisReply *members) {
     return list;
 }
 
-Status gallery_read_since(Request *request, const char *name, int64_t since, Gallery *gallery, ImageList *added) {
+Status gallery_read_since(Request *request, const char *name, int64_t since, Gallery *gallery,
+                          ImageList *added) {
     Redis *redis;
     const redisReply *replies;
     TRY(redis_borrow(STORE_GALLERIES, &request->pool, &redis));
     /* A script rather than MULTI, in which a full Redis refuses even reads. */
-    redis_send(redis, "EVAL %s 4 " MODEL_KEY " " MODEL_KEY ":subjects " MODEL_KEY ":images " MODEL_KEY ":order %s",
-               "local head = redis.call('HMGET', KEYS[1], 'format', 'uid', 'settings', 'revision', "
-               "    'configured', 'reshaped', 'created', 'updated') "
-               "if head[1] ~= '" G_STRINGIFY(GALLERY_FORMAT) "' then return {head, 0, 0, {}} end "
-               "return {head, redis.call('ZCARD', KEYS[2]), redis.call('ZCARD', KEYS[3]), "
-               "    redis.call('ZRANGEBYSCORE', KEYS[4], ARGV[1], '+inf')}",
-               name, name, name, name, request_printf(request, "(%" G_GINT64_FORMAT, since));
+    redis_send(
+        redis, "EVAL %s 4 " MODEL_KEY " " MODEL_KEY ":subjects " MODEL_KEY ":images " MODEL_KEY ":order %s",
+        "local head = redis.call('HMGET', KEYS[1], 'format', 'uid', 'settings', 'revision', "
+        "    'configured', 'reshaped', 'created', 'updated') "
+        "if head[1] ~= '" G_STRINGIFY(
+            GALLERY_FORMAT) "' then return {head, 0, 0, {}} end "
+                            "return {head, redis.call('ZCARD', KEYS[2]), redis.call('ZCARD', KEYS[3]), "
+                            "    redis.call('ZRANGEBYSCORE', KEYS[4], ARGV[1], '+inf')}",
+        name, name, name, name, request_printf(request, "(%" G_GINT64_FORMAT, since));
     TRY(finish(request, redis, &replies));
     TRY(parse_head(request, name, replies, gallery));
     *added = parse_members(request, replies->element[HEAD_ADDED]);
@@ -113,7 +116,8 @@ Status gallery_read_owners(Request *request, const char *name, ImageList list) {
     return STATUS_OK;
 }
 
-static Status list_names(Request *request, const char *key, const char *after, int most, const char ***names) {
+static Status list_names(Request *request, const char *key, const char *after, int most,
+                         const char ***names) {
     Redis *redis;
     const redisReply *members;
     TRY(redis_borrow(STORE_GALLERIES, &request->pool, &redis));
@@ -142,9 +146,9 @@ Status gallery_list_images(Request *request, const char *name, ImagePage page, I
     const redisReply *members;
     TRY(redis_borrow(STORE_GALLERIES, &request->pool, &redis));
     if (page.subject)
-        redis_send(redis, "ZRANGEBYLEX " MODEL_KEY ":images " SUBJECT_RANGE " LIMIT %lld %d", name, page.subject,
-                   "", (size_t)1, page.after_id ? page.after_id : "", page.subject, (long long)page.offset,
-                   page.most);
+        redis_send(redis, "ZRANGEBYLEX " MODEL_KEY ":images " SUBJECT_RANGE " LIMIT %lld %d", name,
+                   page.subject, "", (size_t)1, page.after_id ? page.after_id : "", page.subject,
+                   (long long)page.offset, page.most);
     else
         redis_send(redis, "ZRANGE " MODEL_KEY ":order %lld %lld", name, (long long)page.offset,
                    (long long)page.offset + page.most - 1);
@@ -159,8 +163,8 @@ Status gallery_count_images(Request *request, const char *name, const char *cons
     TRY(redis_borrow(STORE_GALLERIES, &request->pool, &redis));
     for (int i = 0; i < count; i++) {
         redis_send(redis, "ZSCORE " MODEL_KEY ":subjects %s", name, subjects[i]);
-        redis_send(redis, "ZLEXCOUNT " MODEL_KEY ":images " SUBJECT_RANGE, name, subjects[i], "", (size_t)1, "",
-                   subjects[i]);
+        redis_send(redis, "ZLEXCOUNT " MODEL_KEY ":images " SUBJECT_RANGE, name, subjects[i], "", (size_t)1,
+                   "", subjects[i]);
     }
     for (int i = 0; i < count; i++) {
         const redisReply *listed, *members;

@@ -25,10 +25,12 @@ static bool is_portrait(Image image, FaceInput input) {
 
 Status portrait_file_read(Pool *pool, FaceInput input, Bytes file, Picture *picture) {
     const DecodeOptions options = {PIXELS_NATIVE, (size_t)FACE_MOST_SIDE * FACE_MOST_SIDE};
-    const Status status = file.size <= MOST_FILE_BYTES ? picture_decode(pool, file, options, picture) : STATUS_INVALID;
+    const Status status =
+        file.size <= MOST_FILE_BYTES ? picture_decode(pool, file, options, picture) : STATUS_INVALID;
     if (status == STATUS_BUSY || status == STATUS_NO_MEMORY)
         return status;
     if (status == STATUS_OK && is_portrait(picture->image, input))
         return STATUS_OK;
-    return FAIL(pool->problem, STATUS_INVALID, "bad_portrait", "A stored face is not a portrait for this model.");
+    return FAIL(pool->problem, STATUS_INVALID, "bad_portrait",
+                "A stored face is not a portrait for this model.");
 }

@@ -1,5 +1,6 @@
-/* A portrait (see models/faces/portrait.h) as a gallery stores it: an image file with no metadata. A photo's is a
- * fine JPEG, a sixth of its bare size. A crop's is PGM or PPM, so that a model sees exactly what was sent. */
+/* A portrait (see models/faces/portrait.h) as a gallery stores it: an image file with no metadata. A photo's
+ * is a fine JPEG, a sixth of its bare size. A crop's is PGM or PPM, so that a model sees exactly what was
+ * sent. */
 #pragma once
 
 #include "models/faces/settings.h"

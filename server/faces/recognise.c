@@ -10,7 +10,8 @@ static void free_job(void *job) {
 }
 
 /* `detector` is the hash that the weights must have, or NULL. */
-static Status new_job(Request *request, FaceInput input, const char *detector, FaceOptions options, FaceJob **job) {
+static Status new_job(Request *request, FaceInput input, const char *detector, FaceOptions options,
+                      FaceJob **job) {
     *job = pool_defer(&request->pool, free_job, g_new(FaceJob, 1));
     **job = (FaceJob){.input = options.whole ? FACE_CROP : input,
                       .detect = options.detect,
@@ -45,7 +46,8 @@ Status faces_identify(Request *request, const Snapshot *model, const Picture *pi
     return run_job(request, job, job->index ? &FACE_IDENTIFY_JOB : &FACE_DETECT_JOB, picture, 1, reading);
 }
 
-const RosterEntry *faces_name_of(const Snapshot *model, const FaceReading *reading, int face, double threshold) {
+const RosterEntry *faces_name_of(const Snapshot *model, const FaceReading *reading, int face,
+                                 double threshold) {
     const FaceCandidate *best = reading->queries ? reading->queries[face].candidates : NULL;
     return best && best->similarity >= threshold ? &model->roster.entries[best->row] : NULL;
 }
@@ -57,8 +59,8 @@ Status faces_compare(Request *request, FaceInput input, const Picture pictures[2
     return run_job(request, job, &FACE_COMPARE_JOB, pictures, 2, readings);
 }
 
-Status faces_cut_portraits(Request *request, const ModelSettings *settings, const Picture *pictures, int count,
-                           FaceOptions options, FaceReading *readings) {
+Status faces_cut_portraits(Request *request, const ModelSettings *settings, const Picture *pictures,
+                           int count, FaceOptions options, FaceReading *readings) {
     FaceJob *job;
     TRY(new_job(request, settings->face.input, settings->detector, options, &job));
     return run_job(request, job, &FACE_PORTRAIT_JOB, pictures, count, readings);
@@ -66,11 +68,13 @@ Status faces_cut_portraits(Request *request, const ModelSettings *settings, cons
 
 Status faces_require_one(const FaceReading *reading, Problem *problem) {
     if (reading->count == 0)
-        return FAIL(problem, STATUS_NO_ANSWER, "no_face",
-                    "No face was found. Send a clearer photo, or for ready-cut faces use \"input\": \"crop\".");
+        return FAIL(
+            problem, STATUS_NO_ANSWER, "no_face",
+            "No face was found. Send a clearer photo, or for ready-cut faces use \"input\": \"crop\".");
     if (reading->count > 1)
         return FAIL(problem, STATUS_NO_ANSWER, "several_faces",
-                    "The photo has %d faces. Crop it to one, or send faces=1 to take the largest.", reading->count);
+                    "The photo has %d faces. Crop it to one, or send faces=1 to take the largest.",
+                    reading->count);
     return STATUS_OK;
 }
 

@@ -6,9 +6,9 @@
  *     TRY(faces_identify(request, model, &picture, faces_usual_options(), &reading));
  *     const RosterEntry *named = faces_name_of(model, &reading, 0, model->gallery.settings.threshold);
  *
- * To remember a name beyond the request, keep the entry's `id` (UUID_TEXT_BYTES with its terminator) and never its
- * subject, and look it up each time with roster_find_image(&model->roster, id). A deleted subject is then gone from
- * there too.
+ * To remember a name beyond the request, keep the entry's `id` (UUID_TEXT_BYTES with its terminator) and
+ * never its subject, and look it up each time with roster_find_image(&model->roster, id). A deleted subject
+ * is then gone from there too.
  */
 #pragma once
 
@@ -36,15 +36,16 @@ Status faces_identify(Request *request, const Snapshot *model, const Picture *pi
                       FaceReading *reading);
 
 /* The nearest image of face number `face`'s best candidate, or NULL for a stranger. */
-const RosterEntry *faces_name_of(const Snapshot *model, const FaceReading *reading, int face, double threshold);
+const RosterEntry *faces_name_of(const Snapshot *model, const FaceReading *reading, int face,
+                                 double threshold);
 
 /* Compares each face of the second picture with the largest of the first: see FaceReading.similarities. */
 Status faces_compare(Request *request, FaceInput input, const Picture pictures[2], FaceOptions options,
                      FaceReading readings[2]);
 
 /* Cuts the portrait from each picture that has exactly one face. */
-Status faces_cut_portraits(Request *request, const ModelSettings *settings, const Picture *pictures, int count,
-                           FaceOptions options, FaceReading *readings);
+Status faces_cut_portraits(Request *request, const ModelSettings *settings, const Picture *pictures,
+                           int count, FaceOptions options, FaceReading *readings);
 
 /* Fails, with the code no_face or several_faces, unless the reading has exactly one. */
 Status faces_require_one(const FaceReading *reading, Problem *problem);

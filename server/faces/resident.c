@@ -40,9 +40,9 @@ static GHashTable *tables[DEVICE_KINDS];
 static GThreadPool *background;
 static _Atomic uint64_t arrivals;
 
-/* A snapshot is current for a caller if it was checked at or after the caller's stamp. Only this process writes to
- * an embedded Redis, so there a check holds until the next change. With a shared Redis it holds for those who had
- * arrived when it began, so under load many requests share one round trip. */
+/* A snapshot is current for a caller if it was checked at or after the caller's stamp. Only this process
+ * writes to an embedded Redis, so there a check holds until the next change. With a shared Redis it holds for
+ * those who had arrived when it began, so under load many requests share one round trip. */
 static uint64_t stamp_now(void) {
     return config.redis ? arrivals : gallery_changes_sent();
 }
@@ -90,8 +90,8 @@ static void publish(Resident *resident, const Snapshot *snapshot, uint64_t stamp
     g_mutex_unlock(&table_lock);
 }
 
-/* Whether the subspace is too poor to answer with until the background has trained again. A small gallery's soon
- * is, and is quickly replaced. */
+/* Whether the subspace is too poor to answer with until the background has trained again. A small gallery's
+ * soon is, and is quickly replaced. */
 static bool is_outgrown(const Snapshot *old, const Gallery *now) {
     const Subspace *trained = old->index.subspace;
     if (!trained)
@@ -127,7 +127,8 @@ static Status catch_up(Request *request, Resident *resident, const Snapshot *old
     return STATUS_OK;
 }
 
-static Status refresh(Request *request, Resident *resident, uint64_t arrival, uint64_t stamp, Snapshot **current) {
+static Status refresh(Request *request, Resident *resident, uint64_t arrival, uint64_t stamp,
+                      Snapshot **current) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&resident->updating);
     if ((*current = acquire_current(resident, stamp)))
         return STATUS_OK;
@@ -176,7 +177,8 @@ Status resident_train(Request *request, const char *model, const Snapshot **snap
 const Snapshot *resident_peek(Request *request, const char *model) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
     const Resident *resident = g_hash_table_lookup(tables[request->device->kind], model);
-    return resident && resident->snapshot ? snapshot_keep(request, snapshot_acquire(resident->snapshot)) : NULL;
+    return resident && resident->snapshot ? snapshot_keep(request, snapshot_acquire(resident->snapshot))
+                                          : NULL;
 }
 
 void resident_forget(const char *model) {
@@ -187,7 +189,8 @@ void resident_forget(const char *model) {
 
 /* ---- In the background ---- */
 
-/* A subspace that a deleted face helped to make is replaced at once. Otherwise there is a pause between trainings. */
+/* A subspace that a deleted face helped to make is replaced at once. Otherwise there is a pause between
+ * trainings. */
 static Status follow_gallery(Request *request, Resident *resident) {
     g_autoptr(Snapshot) serving = acquire_current(resident, 0), current = NULL;
     Gallery now;
@@ -202,7 +205,8 @@ static Status follow_gallery(Request *request, Resident *resident) {
         return STATUS_OK;
     const Status trained = retrain(request, resident, &current);
     const double end = clock_seconds();
-    resident->next_training = end + (trained == STATUS_OK ? PAUSE_OVER_DURATION * (end - start) : PAUSE_AFTER_FAILURE);
+    resident->next_training =
+        end + (trained == STATUS_OK ? PAUSE_OVER_DURATION * (end - start) : PAUSE_AFTER_FAILURE);
     if (trained != STATUS_OK && erased)
         publish(resident, NULL, 0);
     return trained;
@@ -216,7 +220,8 @@ static void run_in_background(void *item, void *unused) {
         const Status status = follow_gallery(request, resident);
         g_mutex_unlock(&resident->training);
         if (status != STATUS_OK && status != STATUS_NOT_FOUND && !lifecycle_stopping())
-            log_message(LOG_WARNING, "training_failed", "Model %s: %s", resident->name, request->problem.detail);
+            log_message(LOG_WARNING, "training_failed", "Model %s: %s", resident->name,
+                        request->problem.detail);
     }
     request_free(request);
     g_mutex_lock(&table_lock);
@@ -238,7 +243,8 @@ static int by_latest_use(const void *a, const void *b) {
 
 /* Whether nobody is making its first snapshot. */
 static bool is_idle(Resident *resident) {
-    const bool training = !g_mutex_trylock(&resident->training), updating = !g_mutex_trylock(&resident->updating);
+    const bool training = !g_mutex_trylock(&resident->training),
+               updating = !g_mutex_trylock(&resident->updating);
     if (!updating)
         g_mutex_unlock(&resident->updating);
     if (!training)
@@ -246,7 +252,8 @@ static bool is_idle(Resident *resident) {
     return !training && !updating;
 }
 
-/* Keeps the most recently used models that fit the budget, and always one, and has those follow their galleries. */
+/* Keeps the most recently used models that fit the budget, and always one, and has those follow their
+ * galleries. */
 static void review(GHashTable *table) {
     g_autoptr(GList) residents = g_list_sort(g_hash_table_get_values(table), by_latest_use);
     size_t bytes = 0;

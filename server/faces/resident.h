@@ -1,15 +1,16 @@
 /* The models that are in device memory, and how they follow their galleries.
  *
- * A request first brings the model up to date, cheaply: new faces are projected into the subspace that it has, and
- * deleted ones are dropped. Training again happens beside that, in the background, and the result takes over in one
- * step. So all replicas, and a restarted one, come to the same subspace within seconds of the last change.
+ * A request first brings the model up to date, cheaply: new faces are projected into the subspace that it
+ * has, and deleted ones are dropped. Training again happens beside that, in the background, and the result
+ * takes over in one step. So all replicas, and a restarted one, come to the same subspace within seconds of
+ * the last change.
  */
 #pragma once
 
 #include "server/faces/snapshot.h"
 
-/* A snapshot on request->device with every change that was acknowledged, by any replica, before this call. It lasts
- * until the request ends. The first use of a model trains it. */
+/* A snapshot on request->device with every change that was acknowledged, by any replica, before this call. It
+ * lasts until the request ends. The first use of a model trains it. */
 Status resident_get(Request *request, const char *model, const Snapshot **snapshot);
 
 /* Trains the model now, and returns the snapshot once it serves. */

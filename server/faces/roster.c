@@ -19,7 +19,8 @@ void roster_draft(Roster *roster, const Roster *kept, ImageList added, const Ros
         append(roster, kept->entries[i].subject, kept->entries[i].id, i);
     for (int i = 0; i < added.count; i++) {
         const RosterEntry *entry = known ? roster_find_image(known, added.images[i].id) : NULL;
-        append(roster, added.images[i].subject, added.images[i].id, entry ? (int)(entry - known->entries) : -1);
+        append(roster, added.images[i].subject, added.images[i].id,
+               entry ? (int)(entry - known->entries) : -1);
     }
     /* GLib's sort is stable, so a subject's images stay in order of enrolment. */
     g_autoptr(GArray) sorted = g_array_new(false, false, sizeof(RosterEntry));

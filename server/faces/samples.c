@@ -39,8 +39,8 @@ static void decode_part(const void *context, int first, int last) {
     for (int i = first; i < last; i++) {
         Decoder *decoder = &page->decoders[i];
         decoder->pool.problem = &decoder->problem;
-        decoder->problem.status =
-            portrait_file_read(&decoder->pool, page->set->settings.input, page->images[i].file, &page->pictures[i]);
+        decoder->problem.status = portrait_file_read(&decoder->pool, page->set->settings.input,
+                                                     page->images[i].file, &page->pictures[i]);
     }
 }
 
@@ -73,7 +73,8 @@ static void describe(GpuStream *stream, const Image *portraits, void *context) {
     if (done == 0)
         set->rows = (FaceSamples){
             rows_alloc(stream, &set->feature_buffer, page->capacity, face_feature_count(&set->settings)),
-            rows_alloc(stream, &set->texture_buffer, page->capacity, set->has_textures ? face_texture_count() : 0)};
+            rows_alloc(stream, &set->texture_buffer, page->capacity,
+                       set->has_textures ? face_texture_count() : 0)};
     face_describe(stream, &set->settings, portraits, face_samples_part(set->rows, done, page->count));
     set->rows = face_samples_part(set->rows, 0, done + page->count);
     for (int i = 0; i < page->count; i++)
@@ -93,14 +94,15 @@ static Status load_page(Request *request, const char *model, Page *page) {
 /* The system would grant more than it has, and kill the server when the memory is touched. */
 static Status check_memory(Request *request, const SampleSet *set, int count) {
     const double needed = face_training_bytes(&set->settings, count);
-    const size_t memory =
-        request->device->kind == DEVICE_CPU ? config_host_memory() : request->device->description.memory_bytes;
+    const size_t memory = request->device->kind == DEVICE_CPU ? config_host_memory()
+                                                              : request->device->description.memory_bytes;
     if (needed <= (double)memory / 2)
         return STATUS_OK;
-    return REFUSE(request, STATUS_TOO_LARGE, "gallery_too_large",
-                  "Training on %d images takes about %.0f MB, and may use half of the device's %zu MB. Split the "
-                  "gallery, or use a larger machine.",
-                  count, needed / MEGABYTE, memory / MEGABYTE);
+    return REFUSE(
+        request, STATUS_TOO_LARGE, "gallery_too_large",
+        "Training on %d images takes about %.0f MB, and may use half of the device's %zu MB. Split the "
+        "gallery, or use a larger machine.",
+        count, needed / MEGABYTE, memory / MEGABYTE);
 }
 
 Status samples_load(Request *request, const char *model, Roster *draft, int first_source, SampleSet *set) {

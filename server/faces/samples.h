@@ -11,8 +11,9 @@ typedef struct {
     GpuBuffer feature_buffer, texture_buffer;
 } SampleSet;
 
-/* Describes each entry of a draft that has no source, and gives it one: its row in the set, plus `first_source`.
- * An image that has been deleted meanwhile gets none. The set is to be cleared even after a failure. */
+/* Describes each entry of a draft that has no source, and gives it one: its row in the set, plus
+ * `first_source`. An image that has been deleted meanwhile gets none. The set is to be cleared even after a
+ * failure. */
 Status samples_load(Request *request, const char *model, Roster *draft, int first_source, SampleSet *set);
 
 /* Describes a whole draft for training, with textures if it needs them, and finishes the roster. */

@@ -6,9 +6,9 @@
 /* In the order of their enums. */
 static const char *const INPUTS[] = {"photo", "crop", NULL};
 static const char *const FEATURES[] = {"pixels", "gabor", NULL};
-static const char *const METHODS[] = {"eigenfaces",        "fisherfaces",        "laplacianfaces",
-                                      "kernel-eigenfaces", "kernel-fisherfaces", "kernel-laplacianfaces",
-                                      "shrinkage-lda",     NULL};
+static const char *const METHODS[] = {
+    "eigenfaces",         "fisherfaces",           "laplacianfaces", "kernel-eigenfaces",
+    "kernel-fisherfaces", "kernel-laplacianfaces", "shrinkage-lda",  NULL};
 
 enum { USUAL_SIDE = 64 };
 
@@ -62,7 +62,8 @@ static Status read_detector(const cJSON *value, char *detector, Problem *problem
     const char *hash = cJSON_IsString(value) ? value->valuestring : "";
     const size_t digits = strspn(hash, "0123456789abcdef");
     if (!cJSON_IsNull(value) && (digits != SHA256_TEXT_BYTES - 1 || hash[digits]))
-        return FAIL_SETTING(problem, "\"detector\" must be a SHA-256 in lower case, or null for the server's.");
+        return FAIL_SETTING(problem,
+                            "\"detector\" must be a SHA-256 in lower case, or null for the server's.");
     g_strlcpy(detector, hash, SHA256_TEXT_BYTES);
     return STATUS_OK;
 }

@@ -16,7 +16,8 @@ static void train(GpuStream *stream, const Image *unused, void *context) {
                      roster->subjects, &building->snapshot->index);
 }
 
-static Status build_trained(Request *request, const FaceSettings *settings, ImageList images, Snapshot *snapshot) {
+static Status build_trained(Request *request, const FaceSettings *settings, ImageList images,
+                            Snapshot *snapshot) {
     Roster *roster = &snapshot->roster;
     snapshot->version = snapshot->gallery.revision;
     roster_draft(roster, NULL, images, NULL);
@@ -70,7 +71,8 @@ static Status build_updated(Request *request, const Snapshot *old, Snapshot *sna
     snapshot->drift = old->drift + added + removed;
     if (roster->count == 0)
         return STATUS_OK;
-    const double bytes = (double)face_index_bytes(&old->index) + added * (double)subspace_bytes(old->index.subspace) / 8;
+    const double bytes =
+        (double)face_index_bytes(&old->index) + added * (double)subspace_bytes(old->index.subspace) / 8;
     return task_run(request, seconds_a_byte * bytes, update, &(Building){snapshot, old, &samples}, NULL, 0);
 }
 

@@ -21,8 +21,8 @@ Status snapshot_train(Request *request, const char *model, Snapshot **snapshot);
 Status snapshot_train_as(Request *request, const char *model, const FaceSettings *settings, int most_images,
                          Snapshot **snapshot);
 
-/* The gallery as it is now, in the subspace of `old` if that is of the same gallery: only new faces are loaded.
- * `seen` is a recent reading of the gallery. */
+/* The gallery as it is now, in the subspace of `old` if that is of the same gallery: only new faces are
+ * loaded. `seen` is a recent reading of the gallery. */
 Status snapshot_update(Request *request, const Snapshot *old, const Gallery *seen, Snapshot **snapshot);
 
 Snapshot *snapshot_acquire(const Snapshot *snapshot);

@@ -6,8 +6,8 @@
 /* Records steps on the stream, which is waited for afterwards. `images` are the task's pictures. */
 typedef void TaskFunction(GpuStream *stream, const Image *images, void *context);
 
-/* Queues the task on request->device and waits. `cost` is as in Job. The function runs once at most, so it may
- * overwrite its input; after a failure, what it has allocated is the caller's to free. */
+/* Queues the task on request->device and waits. `cost` is as in Job. The function runs once at most, so it
+ * may overwrite its input; after a failure, what it has allocated is the caller's to free. */
 Status task_run(Request *request, double cost, TaskFunction *function, void *context, const Picture *pictures,
                 int count);
 

@@ -3,6 +3,7 @@
 #include <microhttpd.h>
 
 #include "server/faces/portrait_file.h"
+#include "server/http/keys.h"
 #include "server/http/query.h"
 #include "server/http/reply.h"
 
@@ -17,6 +18,10 @@ FaceOptions wire_options(const Request *request) {
     if (query_given(request, "max_side"))
         options.detect.longest_side = (int)query_integer(request, "max_side");
     return options;
+}
+
+bool wire_may_see_gallery(const Request *request) {
+    return key_has_scope(request->key, SCOPE_READ);
 }
 
 void wire_add_landmarks(cJSON *object, const Face *face, int decimals) {
@@ -82,7 +87,8 @@ void wire_add_next(const Request *request, cJSON *reply, const char *const *name
 
 Status wire_require_images(Request *request, int images) {
     return images > 0 ? STATUS_OK
-                      : REFUSE(request, STATUS_CONFLICT, "empty_model", "The model has no images. Enrol some first.");
+                      : REFUSE(request, STATUS_CONFLICT, "empty_model",
+                               "The model has no images. Enrol some first.");
 }
 
 Status wire_reply_portrait(Request *request, const Gallery *gallery, const char *id) {

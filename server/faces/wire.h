@@ -6,6 +6,9 @@
 /* The options that the route declares among top, faces, min_score and max_side. */
 FaceOptions wire_options(const Request *request);
 
+/* Whether the key has the read scope. Other keys learn a name only from a face that matches it. */
+bool wire_may_see_gallery(const Request *request);
+
 /* Adds an object with the face's box and, if it was detected in a photo, its score and landmarks. */
 cJSON *wire_add_face(cJSON *parent, const char *key, const Face *face, FaceInput input);
 void wire_add_landmarks(cJSON *object, const Face *face, int decimals);

@@ -104,6 +104,10 @@ bool key_allows_model(const ApiKey *key, const char *model) {
     return !key->models || g_strv_contains((const char *const *)key->models, model);
 }
 
+const char *key_only_model(const ApiKey *key) {
+    return key->models && g_strv_length(key->models) == 1 ? key->models[0] : NULL;
+}
+
 const char *key_owner(const ApiKey *key) {
     return key->owner;
 }

@@ -16,6 +16,9 @@ const ApiKey *keys_find(const char *secret);
 bool key_has_scope(const ApiKey *key, Scope scope);
 bool key_allows_model(const ApiKey *key, const char *model);
 
+/* The model, if the key is limited to exactly one; otherwise NULL. */
+const char *key_only_model(const ApiKey *key);
+
 /* Stands for the key in Redis and in logs, and does not reveal it. */
 const char *key_owner(const ApiKey *key);
 

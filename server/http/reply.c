@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <microhttpd.h>
 
+#include "server/base/feature.h"
 #include "server/codec/encode.h"
 
 enum { JPEG_QUALITY = 90 };
@@ -73,4 +74,7 @@ void reply_problem(Request *request) {
         reply_header(request, "Retry-After", "1");
     if (status == MHD_HTTP_UNAUTHORIZED)
         reply_header(request, "WWW-Authenticate", "Bearer");
+    for (const Feature *feature = feature_list(); feature; feature = feature->next)
+        if (feature->reword_problem)
+            feature->reword_problem(request);
 }

@@ -3,7 +3,6 @@
 
 #include "generated/api.h"
 #include "server/faces/wire.h"
-#include "server/http/keys.h"
 #include "server/http/query.h"
 #include "server/http/reply.h"
 #include "server/http/work.h"
@@ -19,15 +18,10 @@ Status route_detect_faces(Request *request) {
     return reply_json(request, MHD_HTTP_OK, reply);
 }
 
-/* Other keys learn a name only from a face that matches it. */
-static bool may_see_gallery(const Request *request) {
-    return key_has_scope(request->key, SCOPE_READ);
-}
-
 static Status choose_threshold(Request *request, const Snapshot *model, double *threshold) {
     const double usual = model->gallery.settings.threshold;
     *threshold = query_given(request, "threshold") ? query_number(request, "threshold") : usual;
-    if (*threshold >= usual || may_see_gallery(request))
+    if (*threshold >= usual || wire_may_see_gallery(request))
         return STATUS_OK;
     return REFUSE(request, STATUS_FORBIDDEN, "missing_scope",
                   "A threshold below the model's reveals names, so it needs a key with the read scope.");
@@ -72,7 +66,7 @@ Status route_identify(Request *request) {
         const RosterEntry *named = faces_name_of(model, &reading, i, inquiry.threshold);
         json_add_text(face, "subject", named ? named->subject : NULL);
         cJSON *candidates = json_add_array(face, "candidates");
-        if (reading.queries && may_see_gallery(request))
+        if (reading.queries && wire_may_see_gallery(request))
             add_candidates(model, &reading.queries[i], candidates);
     }
     json_add_integer(reply, "version", model->version);
@@ -86,7 +80,7 @@ Status route_verify_subject(Request *request) {
     TRY(begin_inquiry(request, &inquiry));
     const Snapshot *model = inquiry.model;
     const int subject = roster_find_subject(&model->roster, request_path(request, "subject"));
-    if (subject < 0 && may_see_gallery(request))
+    if (subject < 0 && wire_may_see_gallery(request))
         return gallery_no_subject(request);
     FaceOptions options = wire_options(request);
     options.claimed = MAX(subject, 0);
@@ -95,7 +89,7 @@ Status route_verify_subject(Request *request) {
     TRY(faces_require_one(&reading, &request->problem));
     cJSON *reply = reply_object(request);
     json_add_bool(reply, "match", subject >= 0 && reading.queries->claim.similarity >= inquiry.threshold);
-    if (may_see_gallery(request))
+    if (wire_may_see_gallery(request))
         describe_match(model, &reading.queries->claim, reply);
     wire_add_face(reply, "face", reading.faces, model->gallery.settings.face.input);
     return reply_json(request, MHD_HTTP_OK, reply);
@@ -112,9 +106,10 @@ Status route_verify_pair(Request *request) {
     TRY(faces_compare(request, input, pictures, options, readings));
     for (int i = 0; i < 2; i++)
         if (readings[i].count == 0)
-            return REFUSE(request, STATUS_NO_ANSWER, "no_face",
-                          "No face was found in image %s. Send a clearer photo, or input=crop for ready-cut faces.",
-                          names[i]);
+            return REFUSE(
+                request, STATUS_NO_ANSWER, "no_face",
+                "No face was found in image %s. Send a clearer photo, or input=crop for ready-cut faces.",
+                names[i]);
     cJSON *reply = reply_object(request);
     json_add_bool(reply, "match", readings[1].similarities[0] >= query_number(request, "threshold"));
     wire_add_similarity(reply, readings[1].similarities[0]);

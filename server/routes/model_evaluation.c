@@ -58,7 +58,8 @@ static void add_confusions(const Roster *roster, GArray *mistakes, int most, cJS
 }
 
 /* A row that was never held out has no subject in `best`. */
-static Status reply_evaluation(Request *request, const Roster *roster, const FaceCandidate *best, double threshold) {
+static Status reply_evaluation(Request *request, const Roster *roster, const FaceCandidate *best,
+                               double threshold) {
     g_autoptr(GArray) mistakes = g_array_new(false, false, sizeof(Confusion));
     int tested = 0, named = 0, misnamed = 0;
     for (int row = 0, subject = 0; row < roster->count; row++) {
@@ -72,7 +73,8 @@ static Status reply_evaluation(Request *request, const Roster *roster, const Fac
             g_array_append_val(mistakes, ((Confusion){MIN(said, subject), MAX(said, subject), 1, row}));
     }
     if (tested == 0)
-        return REFUSE(request, STATUS_CONFLICT, "too_few_images", "Evaluation needs a subject with two images.");
+        return REFUSE(request, STATUS_CONFLICT, "too_few_images",
+                      "Evaluation needs a subject with two images.");
     cJSON *reply = reply_object(request);
     json_add_integer(reply, "subjects", roster->subjects);
     json_add_integer(reply, "images", roster->count);
@@ -99,6 +101,7 @@ Status route_evaluate_model(Request *request) {
     const int folds = (int)query_integer(request, "folds");
     Evaluation evaluation = {{&samples.settings, samples.rows, roster.starts, roster.subjects, folds, best}};
     for (; evaluation.fold < folds; evaluation.fold++)
-        TRY(task_run(request, face_training_cost(&samples.settings, roster.count), run_fold, &evaluation, NULL, 0));
+        TRY(task_run(request, face_training_cost(&samples.settings, roster.count), run_fold, &evaluation,
+                     NULL, 0));
     return reply_evaluation(request, &roster, best, gallery.settings.threshold);
 }

@@ -11,7 +11,8 @@
 enum { PAGE_IMAGES = 256 };
 
 /* Copies the files into the request's pool, which limits how much an export may hold. */
-static Status copy_page(Request *request, Request *part, const char *model, ImageList page, GArray *contents) {
+static Status copy_page(Request *request, Request *part, const char *model, ImageList page,
+                        GArray *contents) {
     TRY(gallery_read_files(part, model, page));
     for (GalleryImage *image = page.images; image < page.images + page.count; image++) {
         if (!image->file.data) /* deleted meanwhile */

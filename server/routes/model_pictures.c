@@ -21,10 +21,11 @@ static Status find_subspace(Request *request, const Gallery *gallery, bool ortho
     if (settings.features == FACE_PIXELS &&
         (orthonormal ? settings.method == FACE_EIGENFACES : !face_method_has_kernel(settings.method)))
         TRY(resident_get(request, gallery->name, &model));
-    if (!model || !model->index.subspace || !settings_train_alike(&model->index.subspace->settings, &settings)) {
+    if (!model || !model->index.subspace ||
+        !settings_train_alike(&model->index.subspace->settings, &settings)) {
         Snapshot *sample;
-        settings = (FaceSettings){settings.input, FACE_PIXELS, FACE_EIGENFACES, settings.width, settings.height,
-                                  SAMPLE_IMAGES};
+        settings = (FaceSettings){settings.input, FACE_PIXELS,     FACE_EIGENFACES,
+                                  settings.width, settings.height, SAMPLE_IMAGES};
         TRY(snapshot_train_as(request, gallery->name, &settings, SAMPLE_IMAGES, &sample));
         model = snapshot_keep(request, sample);
     }
@@ -70,8 +71,9 @@ Status route_get_eigenfaces(Request *request) {
     TRY(find_subspace(request, &gallery, false, &drawing));
     drawing.count = MIN((int)query_integer(request, "count"), drawing.subspace->components - drawing.first);
     if (drawing.count <= 0)
-        return REFUSE(request, STATUS_NO_ANSWER, "no_component", "first=%d, but the gallery gives %d eigenfaces.",
-                      drawing.first, drawing.subspace->components);
+        return REFUSE(request, STATUS_NO_ANSWER, "no_component",
+                      "first=%d, but the gallery gives %d eigenfaces.", drawing.first,
+                      drawing.subspace->components);
     const int across = MIN((int)query_integer(request, "columns"), drawing.count);
     return reply_drawing(request, draw_basis, &drawing, across, divide_up(drawing.count, across), NULL);
 }

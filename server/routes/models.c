@@ -43,7 +43,8 @@ static Status put_once(Request *request, const cJSON *body) {
 }
 
 static bool lost_a_race(const Problem *problem) {
-    return g_strv_contains((const char *const[]){"write_conflict", "model_exists", "no_model", NULL}, problem->code);
+    return g_strv_contains((const char *const[]){"write_conflict", "model_exists", "no_model", NULL},
+                           problem->code);
 }
 
 Status route_put_model(Request *request) {

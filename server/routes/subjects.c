@@ -25,8 +25,8 @@ Status route_enrol_images(Request *request) {
     TRY(uploads_read(request));
     const int count = request->upload_count;
     g_autofree Enrolment *results = g_new(Enrolment, count);
-    TRY(enrol_uploads(request, &gallery, request_path(request, "subject"), wire_options(request), request->uploads,
-                      count, results));
+    TRY(enrol_uploads(request, &gallery, request_path(request, "subject"), wire_options(request),
+                      request->uploads, count, results));
     bool any_stored = false;
     for (int i = 0; i < count; i++)
         any_stored |= results[i].id != NULL;
@@ -34,15 +34,16 @@ Status route_enrol_images(Request *request) {
     cJSON *list = json_add_array(reply, "images");
     for (int i = 0; i < count; i++)
         describe_enrolment(&request->uploads[i], &results[i], json_add_object(list, NULL));
-    return any_stored ? reply_json(request, MHD_HTTP_CREATED, reply) : (request->problem = results[0].problem).status;
+    return any_stored ? reply_json(request, MHD_HTTP_CREATED, reply)
+                      : (request->problem = results[0].problem).status;
 }
 
 Status route_list_subjects(Request *request) {
     Gallery gallery;
     const char **subjects;
     TRY(wire_read_model(request, &gallery));
-    TRY(gallery_list_subjects(request, gallery.name, query_text(request, "after"), wire_page_size(request) + 1,
-                              &subjects));
+    TRY(gallery_list_subjects(request, gallery.name, query_text(request, "after"),
+                              wire_page_size(request) + 1, &subjects));
     const int count = MIN((int)g_strv_length((char **)subjects), wire_page_size(request));
     g_autofree int *images = g_new(int, count);
     TRY(gallery_count_images(request, gallery.name, subjects, count, images));
@@ -66,8 +67,8 @@ Status route_get_subject(Request *request) {
     TRY(gallery_count_images(request, gallery.name, &subject, 1, &total));
     if (total < 0)
         return gallery_no_subject(request);
-    TRY(gallery_list_images(request, gallery.name, (ImagePage){subject, query_text(request, "after"), 0, size + 1},
-                            &page));
+    TRY(gallery_list_images(request, gallery.name,
+                            (ImagePage){subject, query_text(request, "after"), 0, size + 1}, &page));
     cJSON *reply = reply_object(request);
     json_add_text(reply, "subject", subject);
     cJSON *list = json_add_array(reply, "images");
@@ -102,6 +103,7 @@ Status route_delete_image(Request *request) {
     Gallery gallery;
     GalleryImage image = {.id = request_path(request, "image")};
     TRY(wire_read_model(request, &gallery));
-    TRY(gallery_erase_images(request, &gallery, &(Erasure){request_path(request, "subject")}, (ImageList){&image, 1}));
+    TRY(gallery_erase_images(request, &gallery, &(Erasure){request_path(request, "subject")},
+                             (ImageList){&image, 1}));
     return image.subject ? reply_empty(request) : gallery_no_image(request);
 }

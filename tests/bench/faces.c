@@ -7,8 +7,10 @@
 
 enum { CROP_WIDTH = 92, CROP_HEIGHT = 112, PAGE = 1000, MOST_JOBS = 64, SHEET_SIDE = 2048 };
 
-static const FaceSettings EIGENFACES = {FACE_CROP, FACE_PIXELS, FACE_EIGENFACES, CROP_WIDTH, CROP_HEIGHT, 100};
-static const FaceSettings GABOR = {FACE_CROP, FACE_GABOR, FACE_SHRINKAGE_LDA, .components = FACE_USUAL_COMPONENTS};
+static const FaceSettings EIGENFACES = {FACE_CROP,  FACE_PIXELS, FACE_EIGENFACES,
+                                        CROP_WIDTH, CROP_HEIGHT, 100};
+static const FaceSettings GABOR = {FACE_CROP, FACE_GABOR, FACE_SHRINKAGE_LDA,
+                                   .components = FACE_USUAL_COMPONENTS};
 
 typedef struct {
     FaceSettings settings;
@@ -37,7 +39,8 @@ static void train(GpuStream *stream, void *context) {
         Image faces[PAGE];
         for (int i = 0; i < PAGE; i++)
             faces[i] = face_of(gallery, first + i);
-        face_describe(stream, &gallery->settings, faces, face_samples_part(samples, first, min_i(PAGE, count - first)));
+        face_describe(stream, &gallery->settings, faces,
+                      face_samples_part(samples, first, min_i(PAGE, count - first)));
         gpu_wait(stream);
         gpu_reset(stream);
     }
@@ -69,9 +72,11 @@ static void time_gallery(GpuStream *stream, const char *name, Gallery gallery) {
     for (size_t i = 0; i < bytes; i++)
         noise[i] = (uint8_t)g_random_int();
     gallery.sheet = bench_keep(stream, noise, bytes);
-    bench_time(stream, train, &gallery, 1, "%s: train on %d x %d faces", name, gallery.subjects, gallery.each);
+    bench_time(stream, train, &gallery, 1, "%s: train on %d x %d faces", name, gallery.subjects,
+               gallery.each);
     printf("%s: the model holds %.1f MB\n", name, (double)face_index_bytes(&gallery.index) / 1e6);
-    Crowd crowd = {&FACE_IDENTIFY_JOB, {.input = FACE_CROP, .limit = 1, .index = &gallery.index, .top = 1},
+    Crowd crowd = {&FACE_IDENTIFY_JOB,
+                   {.input = FACE_CROP, .limit = 1, .index = &gallery.index, .top = 1},
                    face_of(&gallery, 1)};
     for (crowd.count = 1; crowd.count <= MOST_JOBS; crowd.count *= MOST_JOBS)
         bench_time(stream, serve, &crowd, crowd.count, "%s: identify", name);
@@ -101,6 +106,7 @@ BENCHMARK(faces_detect) {
     for (int i = 0; i < LENGTH_OF(sizes); i++) {
         crowd.image = bench_scene(stream, 0, sizes[i].width, sizes[i].height, 3, 0, 0);
         for (crowd.count = 1; crowd.count <= (i ? 1 : 16); crowd.count *= 16)
-            bench_time(stream, serve, &crowd, crowd.count, "detect faces in %d x %d", sizes[i].width, sizes[i].height);
+            bench_time(stream, serve, &crowd, crowd.count, "detect faces in %d x %d", sizes[i].width,
+                       sizes[i].height);
     }
 }

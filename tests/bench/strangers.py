@@ -35,7 +35,9 @@ class Model:
 
     def enrol(self, subject: str, faces: list[Face]) -> None:
         files = [("image", face.file) for face in faces]
-        self.session.post(f"{self.url}/subjects/{quote(subject, safe='')}/images?faces=1", files=files).raise_for_status()
+        self.session.post(
+            f"{self.url}/subjects/{quote(subject, safe='')}/images?faces=1", files=files
+        ).raise_for_status()
 
     def identify(self, face: Face) -> tuple[str | None, str | None]:
         """The best candidate and the name given, for the largest face."""
@@ -60,7 +62,9 @@ def measure(args: argparse.Namespace, faces: list[Face], size: int) -> str:
                 first.append(best == face.subject)
                 named.append(name == face.subject)
         others = [face for face in faces if face.subject not in members]
-        intruders += [model.identify(face)[1] is not None for face in chance.sample(others, min(STRANGERS_A_DRAW, len(others)))]
+        intruders += [
+            model.identify(face)[1] is not None for face in chance.sample(others, min(STRANGERS_A_DRAW, len(others)))
+        ]
         model.session.delete(model.url)
     shares = (f"{100 * sum(hits) / len(hits):5.1f}% of {len(hits)}" for hits in (first, named, intruders))
     return "{:4} subjects: rank-1 {}, named {}, strangers named {}".format(size, *shares)
@@ -77,7 +81,9 @@ def main() -> None:
     args = parser.parse_args()
     with args.list.open() as lines:
         rows = list(csv.DictReader(lines))
-    faces = [Face(row["subject"], row["role"] == "enrol", (args.list.parent / row["file"]).read_bytes()) for row in rows]
+    faces = [
+        Face(row["subject"], row["role"] == "enrol", (args.list.parent / row["file"]).read_bytes()) for row in rows
+    ]
     for size in args.sizes:
         print(measure(args, faces, size), flush=True)
 

@@ -30,7 +30,8 @@ KERNEL_CASE(face_rows, 1e-5) {
     const Rows means = rows_subject_means(stream, rows, subjects);
     const Rows spread = rows_scratch(stream, rows.count, rows.columns);
     const float *squares = rows_squares(stream, rows);
-    check_rows(trial, rows_affinity(stream, rows, rows, squares, 1.0F / (float)rows.columns, subjects.labels));
+    check_rows(trial,
+               rows_affinity(stream, rows, rows, squares, 1.0F / (float)rows.columns, subjects.labels));
     rows_pick(stream, means, subjects.labels, squares, spread);
     rows_add(stream, rows_mean(stream, rows), NULL, -1, spread);
     rows_normalise(stream, rows, true, rows);
@@ -38,9 +39,10 @@ KERNEL_CASE(face_rows, 1e-5) {
     check_rows(trial, rows);
 }
 
-KERNEL_CASE(face_features, 1e-4) {
+KERNEL_CASE(face_features, 1e-5) {
     GpuStream *stream = trial_stream(trial);
-    const FaceSettings settings = {trial_int(trial, FACE_PHOTO, FACE_CROP), trial_int(trial, FACE_PIXELS, FACE_GABOR),
+    const FaceSettings settings = {trial_int(trial, FACE_PHOTO, FACE_CROP),
+                                   trial_int(trial, FACE_PIXELS, FACE_GABOR),
                                    .width = trial_size(trial, 8, 90), .height = trial_size(trial, 8, 90)};
     const Image portraits[] = {trial_image(trial, 1, DEPTH_U8), trial_noise(trial, 160, 160, 3, DEPTH_U8)};
     const FaceSamples samples = face_samples_scratch(stream, &settings, 1, true);
@@ -59,8 +61,9 @@ KERNEL_CASE(face_ranking, 0) {
             trial_floats(trial, (size_t)rows * columns, -1, 1), columns, squares);
     Standing *standing = GPU_SCRATCH(stream, Standing, 1);
     GPU_RUN(stream, rank_subjects, {1, 1}, subjects_input(stream, starts, subjects).starts, subjects, squares,
-            trial_floats(trial, (size_t)rows, 0, 4), trial_int(trial, 0, 1) ? trial_floats(trial, (size_t)rows, 20, 60) : NULL,
- trial_floats(trial, 1, 20, 60), trial_float(trial, 0, 1), wanted,
+            trial_floats(trial, (size_t)rows, 0, 4),
+            trial_int(trial, 0, 1) ? trial_floats(trial, (size_t)rows, 20, 60) : NULL,
+            trial_floats(trial, 1, 20, 60), trial_float(trial, 0, 1), wanted,
             trial_int(trial, 0, subjects - 1), GPU_SCRATCH(stream, Neighbour, subjects),
             trial_output(trial, (size_t)wanted * sizeof(Neighbour), false), standing);
     trial_check_device(trial, &standing->claimed, sizeof standing->claimed, false);
@@ -92,8 +95,9 @@ WAITING_CASE(face_methods, 5e-3) {
 KERNEL_CASE(face_network, 1e-4) {
     GpuStream *stream = trial_stream(trial);
     const float *weights = trial_floats(trial, sizeof(YunetWeights) / sizeof(float), -0.3F, 0.3F);
-    const Image images[] = {trial_image(trial, 3, DEPTH_U8),
-                            trial_noise(trial, trial_size(trial, 250, 300), trial_size(trial, 1, 40), 3, DEPTH_U8)};
+    const Image images[] = {
+        trial_image(trial, 3, DEPTH_U8),
+        trial_noise(trial, trial_size(trial, 250, 300), trial_size(trial, 1, 40), 3, DEPTH_U8)};
     YunetOutput outputs[LENGTH_OF(images)];
     yunet_run(stream, (const YunetWeights *)weights, images, LENGTH_OF(images), outputs);
     for (int i = 0; i < LENGTH_OF(images); i++)
@@ -111,17 +115,20 @@ KERNEL_CASE(face_boxes, 1e-5) {
     int *count = TRIAL_OUTPUT(trial, int, 1);
     gpu_zero(stream, count, sizeof *count);
     gpu_zero(stream, faces, MOST_FACES * sizeof *faces);
-    GPU_RUN(stream, propose_faces, grid, trial_floats(trial, anchors * HEAD_CHANNELS, -2, 2), 8, 9, 0.7F, 0, proposals,
-            count);
+    GPU_RUN(stream, propose_faces, grid, trial_floats(trial, anchors * HEAD_CHANNELS, -2, 2), 8, 9, 0.7F, 0,
+            proposals, count);
     GPU_RUN(stream, select_faces, {1, 1}, proposals, count, MOST_FACES, faces, TRIAL_OUTPUT(trial, int, 1));
 }
 
 KERNEL_CASE(face_view, 0) {
-    const Image source = trial_image(trial, trial_int(trial, 1, 4), (Depth)trial_int(trial, DEPTH_U8, DEPTH_F32));
-    Image target = {NULL, trial_size(trial, 1, 60), trial_size(trial, 1, 60), source.channels < 3 ? 1 : 3, DEPTH_U8};
+    const Image source =
+        trial_image(trial, trial_int(trial, 1, 4), (Depth)trial_int(trial, DEPTH_U8, DEPTH_F32));
+    Image target = {NULL, trial_size(trial, 1, 60), trial_size(trial, 1, 60), source.channels < 3 ? 1 : 3,
+                    DEPTH_U8};
     target.data = trial_output(trial, image_bytes(target), false);
     const FacePoint turn = {trial_float(trial, -3, 3), trial_float(trial, -3, 3)};
-    const FaceView view = {{trial_float(trial, -20, 150), trial_float(trial, -20, 150)}, turn, {-turn.y, turn.x}};
-    GPU_RUN(trial_stream(trial), cut_view, {target.width, target.height}, source, 0.9F, view, trial_int(trial, 1, 3),
-            target);
+    const FaceView view = {
+        {trial_float(trial, -20, 150), trial_float(trial, -20, 150)}, turn, {-turn.y, turn.x}};
+    GPU_RUN(trial_stream(trial), cut_view, {target.width, target.height}, source, 0.9F, view,
+            trial_int(trial, 1, 3), target);
 }

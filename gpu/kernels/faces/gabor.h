@@ -32,16 +32,29 @@ typedef struct {
 } GaborFilter;
 
 typedef struct {
-    Grid grid; /* GABOR_PADDED a side */
+    Grid grid; /* GABOR_PADDED a side, with a margin of GABOR_RADIUS */
     const float *grey;
     float *padded;
 } GaborPrepare;
 
+/* The natural logarithm of a normal number, to 2e-6. Unlike logf it vectorises, and is the same on every
+ * device, which matters because the square roots that follow magnify rounding in flat parts. */
+KERNEL_FN float plain_log(float value) {
+    const uint32_t one = 0x3f800000, root_of_half = 0x3f3504f3, fraction_bits = 23;
+    FloatBits reduced = {value};
+    const int exponent =
+        (int)((reduced.bits + (one - root_of_half)) >> fraction_bits) - (int)(one >> fraction_bits);
+    reduced.bits -= (uint32_t)exponent << fraction_bits;
+    const float z = (reduced.value - 1) / (reduced.value + 1), square = z * z;
+    return (float)exponent * 0.69314718F + 2 * z * (1 + square * (1.0F / 3 + square * (1.0F / 5)));
+}
+
 KERNEL_FN void gabor_prepare(const GaborPrepare *args, int x, int y, bool edge) {
     const float black_level = 4; /* keeps the noise of deep shadows from being magnified */
-    const int column = reflect_index(x - GABOR_RADIUS, GABOR_SIDE);
-    const int row = reflect_index(y - GABOR_RADIUS, GABOR_SIDE);
-    args->padded[y * GABOR_PADDED + x] = logf(clamp_f(args->grey[row * GABOR_SIDE + column], 0, 255) + black_level);
+    const int column = edge ? reflect_index(x - GABOR_RADIUS, GABOR_SIDE) : x - GABOR_RADIUS;
+    const int row = edge ? reflect_index(y - GABOR_RADIUS, GABOR_SIDE) : y - GABOR_RADIUS;
+    args->padded[y * GABOR_PADDED + x] =
+        plain_log(clamp_f(args->grey[row * GABOR_SIDE + column], 0, 255) + black_level);
 }
 KERNEL_MAP(gabor_prepare, GaborPrepare)
 

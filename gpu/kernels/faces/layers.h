@@ -64,7 +64,8 @@ KERNEL_FN void stem_layer(const StemLayer *args, StemShared *shared, int span, i
             float sums[3] = {shared->weights.bias[channel], 0, 0};
             UNROLL
             for (int i = 0; i < 3 * LAYER_TAPS; i++)
-                sums[i % 3] += shared->weights.taps[i / 3][i % 3][channel] * shared->pixels[i / 9][6 * x + i % 9];
+                sums[i % 3] +=
+                    shared->weights.taps[i / 3][i % 3][channel] * shared->pixels[i / 9][6 * x + i % 9];
             result.channels[channel] = max_f(sums[0] + sums[1] + sums[2], 0);
         }
         target[x] = result;
@@ -99,7 +100,8 @@ KERNEL_FN void depthwise_at(const DepthwiseLayer *args, int start, int lane, int
         const bool inside = !edge || ((unsigned)(start + lane + across) < (unsigned)args->row_floats) &
                                          ((unsigned)(y + down) < (unsigned)args->grid.height);
         const float outside = -weights->source_bias[lane];
-        const float *source = args->source + ((ptrdiff_t)centre + (inside ? down * args->row_floats + across : 0));
+        const float *source =
+            args->source + ((ptrdiff_t)centre + (inside ? down * args->row_floats + across : 0));
         sums[tap % 3] += weights->taps[tap][lane] * (inside ? source[lane] : outside);
     }
     args->target[centre + lane] = max_f(sums[0] + sums[1] + sums[2], args->floor);
@@ -156,7 +158,8 @@ KERNEL_FN void merge_layer(const ScaleLayer *args, char *shared, int span, int y
     int first;
     const int count = span_pixels(args, span, &first);
     FOR_ROWS(i, count) {
-        const float *source = args->source + ((size_t)(y / 2) * (args->width / 2) + (first + i) / 2) * channels;
+        const float *source =
+            args->source + ((size_t)(y / 2) * (args->width / 2) + (first + i) / 2) * channels;
         float *target = args->target + ((size_t)y * args->width + first + i) * channels;
         SIMD_LOOP()
         FOR_COLUMNS(c, channels)

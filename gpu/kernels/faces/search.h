@@ -29,7 +29,8 @@ KERNEL_FN void row_distances(const RowDistances *args, int row, int unused) {
     for (; i + CHAINS * TEAM_LANES <= args->columns; i += CHAINS * TEAM_LANES) {
         UNROLL
         for (int chain = 0; chain < CHAINS; chain++)
-            sums[chain] += squared_differences(probe + i + chain * TEAM_LANES, sample + i + chain * TEAM_LANES);
+            sums[chain] +=
+                squared_differences(probe + i + chain * TEAM_LANES, sample + i + chain * TEAM_LANES);
     }
     for (; i < args->columns; i += TEAM_LANES)
         sums[0] += squared_differences(probe + i, sample + i);
@@ -46,7 +47,7 @@ typedef struct {
     int subject, row; /* the row is the subject's nearest */
     float distance;
     float correlation; /* the best between the probe's texture and any of the subject's */
-    float reach;       /* how far the probe extends along the subject's direction, where their own faces give 1 */
+    float reach; /* how far the probe extends along the subject's direction, where their own faces give 1 */
 } Neighbour;
 
 /* How the probe stands to all subjects. */
@@ -57,17 +58,17 @@ typedef struct {
 } Standing;
 
 typedef struct {
-    Grid grid; /* one cell */
+    Grid grid;         /* one cell */
     const int *starts; /* subject s has rows [starts[s], starts[s + 1]) */
     int subjects;
     const float *squares;         /* to each row, in the subspace */
     const float *texture_squares; /* between unit textures; optional */
     /* Squared lengths in the subspace. With them a distance is 1 - cosine, and without them Euclidean. */
     const float *row_squares, *probe_square;
-    float texture_share;          /* of a distance */
-    int wanted;                   /* at most `subjects` */
-    int claimed;                  /* a subject to report whatever their rank */
-    Neighbour *everyone;          /* scratch, one for each subject */
+    float texture_share; /* of a distance */
+    int wanted;          /* at most `subjects` */
+    int claimed;         /* a subject to report whatever their rank */
+    Neighbour *everyone; /* scratch, one for each subject */
     Neighbour *nearest;
     Standing *standing;
 } RankSubjects;
@@ -112,8 +113,7 @@ KERNEL_FN void rank_subjects(const RankSubjects *args, char *shared, int unused_
     const double mean = block_sum_f64(sum) / args->subjects;
     const float variance = (float)(block_sum_f64(squares) / args->subjects - mean * mean);
     const float correlation_sum = (float)block_sum_f64(correlations);
-    const Standing standing = {sqrtf(max_f(variance, 0)), correlation_sum,
-                               args->everyone[args->claimed]};
+    const Standing standing = {sqrtf(max_f(variance, 0)), correlation_sum, args->everyone[args->claimed]};
     if (block_leader())
         *args->standing = standing;
     uint64_t previous = 0;
