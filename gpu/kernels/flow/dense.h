@@ -99,8 +99,8 @@ KERNEL_FN Verdict probe(const FlowAgreement *args, int x, int y) {
     float here[PROBE_TAPS], there[PROBE_TAPS], residuals = 0;
     UNROLL
     for (int i = 0; i < PROBE_TAPS; i++) {
-        const float tap_x = (float)(x + (i % 3 - 1) * PROBE_SPACING),
-                    tap_y = (float)(y + (i / 3 - 1) * PROBE_SPACING);
+        const int column = x + (i % 3 - 1) * PROBE_SPACING, row = y + (i / 3 - 1) * PROBE_SPACING;
+        const float tap_x = (float)column, tap_y = (float)row;
         here[i] = texture_between(args->from, tap_x, tap_y);
         there[i] = texture_between(args->to, tap_x + motion.u, tap_y + motion.v);
         residuals += (there[i] - here[i]) * (there[i] - here[i]);
