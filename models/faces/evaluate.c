@@ -1,7 +1,5 @@
 #include "models/faces/evaluate.h"
 
-#include <glib.h>
-
 /* A search holds a distance for each probe and gallery row. */
 enum { PROBES_AT_ONCE = 128 };
 
@@ -31,8 +29,12 @@ static Status look_up(GpuStream *stream, const CrossValidation *validation, cons
 
 Status face_validate_fold(GpuStream *stream, const CrossValidation *validation, int fold) {
     const int *starts = validation->starts, subjects = validation->subjects;
-    g_autofree int *kept = g_new(int, starts[subjects]), *held = g_new(int, starts[subjects]);
-    g_autofree int *kept_starts = g_new0(int, subjects + 1);
+    int *kept = HOST_SCRATCH(stream, int, starts[subjects]),
+        *held = HOST_SCRATCH(stream, int, starts[subjects]);
+    int *kept_starts = HOST_SCRATCH(stream, int, subjects + 1);
+    if (!kept_starts)
+        return gpu_wait(stream);
+    kept_starts[0] = 0;
     int kept_count = 0, held_count = 0;
     for (int subject = 0; subject < subjects; subject++) {
         for (int row = starts[subject]; row < starts[subject + 1]; row++) {

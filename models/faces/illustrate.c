@@ -47,7 +47,7 @@ void face_draw_basis(GpuStream *stream, const Subspace *subspace, int first, int
     Rows directions = rows_part(subspace->basis, first, count);
     float *host = gpu_host_scratch(stream, rows_bytes(directions));
     gpu_download(stream, host, directions.data, rows_bytes(directions));
-    if (gpu_wait(stream) != STATUS_OK)
+    if (gpu_wait(stream) != STATUS_OK || !host)
         return;
     directions.data = host;
     memset(target.data, MID_GREY, image_bytes(target));

@@ -60,7 +60,10 @@ static void take_rows(GpuStream *stream, FaceIndex *index, const int *sources, i
 static Subspace *subspace_for(GpuStream *stream, const FaceIndex *old, Rows added, const int *sources,
                               const int *starts, int subjects) {
     const int known = old->coordinates.count;
-    g_autofree int *picks = g_new(int, added.count), *runs = g_new0(int, added.count + 1);
+    int *picks = HOST_SCRATCH(stream, int, added.count), *runs = HOST_SCRATCH(stream, int, added.count + 1);
+    if (!runs)
+        return subspace_acquire(old->subspace);
+    runs[0] = 0;
     int newcomers = 0, rows = 0;
     for (int subject = 0; subject < subjects && newcomers < old->subspace->spare_components; subject++) {
         int row = starts[subject];
@@ -73,7 +76,7 @@ static Subspace *subspace_for(GpuStream *stream, const FaceIndex *old, Rows adde
     if (newcomers == 0)
         return subspace_acquire(old->subspace);
     const Rows theirs = rows_scratch(stream, rows, added.columns);
-    rows_pick(stream, added, input_copy(stream, picks, (size_t)rows * sizeof *picks), NULL, theirs);
+    rows_pick(stream, added, gpu_input(stream, picks, (size_t)rows * sizeof *picks), NULL, theirs);
     return subspace_extend(stream, old->subspace,
                            rows_subject_means(stream, theirs, subjects_input(stream, runs, newcomers)));
 }

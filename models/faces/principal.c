@@ -40,7 +40,7 @@ Rows principal_whitener(GpuStream *stream, Principal principal) {
     const Rows whitener = rows_scratch(stream, principal.axes.count, principal.axes.columns);
     const size_t bytes = (size_t)whitener.count * sizeof(float);
     float *scales = gpu_host_scratch(stream, bytes);
-    for (int i = 0; scales && i < whitener.count; i++)
+    for (int i = 0; scales && principal.squares && i < whitener.count; i++)
         scales[i] = 1 / sqrtf(principal.squares[i]);
     rows_pick(stream, principal.axes, NULL, gpu_input(stream, scales, bytes), whitener);
     return whitener;

@@ -19,13 +19,10 @@ typedef struct {
     Image *portraits;
 } Batch;
 
-#define HOST_SCRATCH(batch, Type, count) \
-    ((Type *)gpu_host_scratch((batch)->stream, sizeof(Type) * (size_t)(count)))
-
 void face_job_clear(FaceJob *job) {
     for (FaceReading *reading = job->readings; reading && reading < job->readings + job->reading_count;
          reading++) {
-        g_free(reading->queries && reading->count ? reading->queries[0].candidates : NULL);
+        g_free(reading->queries ? reading->queries[0].candidates : NULL);
         g_free(reading->queries);
         g_free(reading->faces);
         g_free(reading->portrait.data);
@@ -38,9 +35,9 @@ static Status list_images(Batch *batch, Job **jobs, int count) {
     int images = 0;
     for (int i = 0; i < count; i++)
         images += jobs[i]->image_count;
-    batch->jobs = HOST_SCRATCH(batch, const FaceJob *, images);
-    batch->readings = HOST_SCRATCH(batch, FaceReading *, images);
-    batch->searches = HOST_SCRATCH(batch, FaceSearch, images);
+    batch->jobs = HOST_SCRATCH(batch->stream, const FaceJob *, images);
+    batch->readings = HOST_SCRATCH(batch->stream, FaceReading *, images);
+    batch->searches = HOST_SCRATCH(batch->stream, FaceSearch, images);
     if (!batch->searches)
         return gpu_wait(batch->stream);
     for (int i = 0; i < count; i++) {
@@ -81,8 +78,8 @@ static Status cut_portraits(Batch *batch) {
     int total = 0;
     for (int i = 0; i < batch->count; i++)
         total += batch->searches[i].count;
-    FaceInPhoto *faces = HOST_SCRATCH(batch, FaceInPhoto, total);
-    batch->portraits = HOST_SCRATCH(batch, Image, total);
+    FaceInPhoto *faces = HOST_SCRATCH(batch->stream, FaceInPhoto, total);
+    batch->portraits = HOST_SCRATCH(batch->stream, Image, total);
     if (!batch->portraits)
         return gpu_wait(batch->stream);
     for (const FaceSearch *search = batch->searches; search < batch->searches + batch->count; search++)
@@ -119,6 +116,8 @@ static Status run_portrait(GpuStream *stream, Job **jobs, int count) {
 }
 
 static void make_queries(const FaceJob *job, FaceReading *reading, FaceQuery *copies) {
+    if (reading->count <= 0)
+        return;
     FaceCandidate *candidates = g_new(FaceCandidate, reading->count * job->top);
     reading->queries = g_new(FaceQuery, reading->count);
     for (int i = 0; i < reading->count; i++, candidates += job->top)
@@ -129,7 +128,7 @@ static Status run_identify(GpuStream *stream, Job **jobs, int count) {
     Batch batch;
     TRY(find_faces(&batch, stream, jobs, count));
     TRY(cut_portraits(&batch));
-    FaceQuery *queries = HOST_SCRATCH(&batch, FaceQuery, batch.face_count);
+    FaceQuery *queries = HOST_SCRATCH(stream, FaceQuery, batch.face_count);
     if (!queries || batch.face_count == 0)
         return gpu_wait(stream);
     for (int i = 0, first = 0; i < batch.count; first += batch.readings[i++]->count)

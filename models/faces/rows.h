@@ -3,6 +3,8 @@
 
 #include "gpu/stream.h"
 
+#define HOST_SCRATCH(stream, Type, count) ((Type *)gpu_host_scratch(stream, sizeof(Type) * (size_t)(count)))
+
 typedef struct {
     float *data;
     int count, columns;

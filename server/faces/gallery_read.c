@@ -87,7 +87,7 @@ Status gallery_read(Request *request, const char *name, Gallery *gallery) {
 }
 
 static Status read_by_id(Request *request, const char *key, ImageList list, const redisReply **values) {
-    g_autofree Bytes *arguments = g_new(Bytes, list.count + 2);
+    Bytes *arguments = request_keep(request, g_new(Bytes, list.count + 2));
     arguments[0] = BYTES_LITERAL("HMGET");
     arguments[1] = bytes_of_text(key);
     for (int i = 0; i < list.count; i++)

@@ -106,7 +106,7 @@ static Status check_memory(Request *request, const SampleSet *set, int count) {
 }
 
 Status samples_load(Request *request, const char *model, Roster *draft, int first_source, SampleSet *set) {
-    g_autofree Page *page = g_new(Page, 1);
+    Page *page = request_keep(request, g_new(Page, 1));
     *page = (Page){set, 0, first_source};
     for (int i = 0; i < draft->count; i++)
         page->capacity += draft->entries[i].source < 0;

@@ -46,14 +46,16 @@ Status snapshot_train_as(Request *request, const char *model, const FaceSettings
     return STATUS_OK;
 }
 
-Status snapshot_train(Request *request, const char *model, Snapshot **snapshot) {
-    return snapshot_train_as(request, model, NULL, INT_MAX, snapshot);
+Status snapshot_train(Request *request, const char *model, Snapshot **result) {
+    return snapshot_train_as(request, model, NULL, INT_MAX, result);
 }
 
 static void update(GpuStream *stream, const Image *unused, void *context) {
     const Building *building = context;
     const Roster *roster = &building->snapshot->roster;
-    g_autofree int *sources = g_new(int, roster->count);
+    int *sources = HOST_SCRATCH(stream, int, roster->count);
+    if (!sources)
+        return;
     for (int i = 0; i < roster->count; i++)
         sources[i] = roster->entries[i].source;
     face_index_update(stream, &building->old->index, building->samples->rows, sources, roster->starts,

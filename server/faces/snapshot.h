@@ -15,15 +15,15 @@ typedef struct {
 /* These make a snapshot on request->device, for the caller to release. */
 
 /* Trains on the gallery as it is now. */
-Status snapshot_train(Request *request, const char *model, Snapshot **snapshot);
+Status snapshot_train(Request *request, const char *model, Snapshot **result);
 
 /* Trains with other settings, on at most `most_images` that are spread over the gallery. */
 Status snapshot_train_as(Request *request, const char *model, const FaceSettings *settings, int most_images,
-                         Snapshot **snapshot);
+                         Snapshot **result);
 
 /* The gallery as it is now, in the subspace of `old` if that is of the same gallery: only new faces are
  * loaded. `seen` is a recent reading of the gallery. */
-Status snapshot_update(Request *request, const Snapshot *old, const Gallery *seen, Snapshot **snapshot);
+Status snapshot_update(Request *request, const Snapshot *old, const Gallery *seen, Snapshot **result);
 
 Snapshot *snapshot_acquire(const Snapshot *snapshot);
 

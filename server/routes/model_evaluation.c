@@ -95,7 +95,7 @@ Status route_evaluate_model(Request *request) {
     g_auto(SampleSet) samples = {gallery.settings.face};
     roster_draft(&roster, NULL, images, NULL);
     TRY(samples_load_all(request, gallery.name, &roster, &samples));
-    g_autofree FaceCandidate *best = g_new(FaceCandidate, roster.count);
+    FaceCandidate *best = request_keep(request, g_new(FaceCandidate, roster.count));
     for (int i = 0; i < roster.count; i++)
         best[i].subject = -1;
     const int folds = (int)query_integer(request, "folds");

@@ -85,7 +85,7 @@ static Status list_allowed(Request *request, int most, const char **allowed) {
 
 Status route_list_models(Request *request) {
     const int size = wire_page_size(request);
-    g_autofree const char **names = g_new0(const char *, size + 2);
+    const char **names = request_keep(request, g_new0(const char *, size + 2));
     TRY(list_allowed(request, size + 1, names));
     cJSON *reply = reply_object(request), *list = json_add_array(reply, "models");
     for (int i = 0; i < size && names[i]; i++) {

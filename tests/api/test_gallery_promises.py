@@ -89,7 +89,7 @@ def test_an_erased_subject_leaves_the_files_and_the_subspace(start_server):
             files = [path.read_bytes() for path in server.data_dir.rglob("*") if path.is_file()]
         except FileNotFoundError:  # Redis is replacing one
             return 1
-        return sum(secret in file for file in files for secret in (b"Forget Me", crop(77)[30].tobytes()))
+        return sum(any(secret in file for file in files) for secret in (b"Forget Me", crop(77)[30].tobytes()))
 
     assert traces() == 2
     server.api.delete(model.subject("Forget Me"))

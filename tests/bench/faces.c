@@ -44,12 +44,13 @@ static void train(GpuStream *stream, void *context) {
         gpu_wait(stream);
         gpu_reset(stream);
     }
-    g_autofree int *starts = g_new(int, gallery->subjects + 1);
+    int *starts = g_new(int, gallery->subjects + 1);
     for (int i = 0; i <= gallery->subjects; i++)
         starts[i] = i * gallery->each;
     face_index_free(&gallery->index);
     face_index_train(stream, &gallery->settings, samples, starts, gallery->subjects, &gallery->index);
     gpu_free(&buffer);
+    g_free(starts);
 }
 
 static void serve(GpuStream *stream, void *context) {
