@@ -210,7 +210,9 @@ void yunet_run(GpuStream *stream, const YunetWeights *weights, const Image *imag
     Pass pass = {stream, weights, images};
     for (Pass trial = pass; advance(&trial, images + count);)
         pass.cells = trial.cells > pass.cells ? trial.cells : pass.cells;
-    pass.mixed = new_maps(&pass, 2, STEM_CHANNELS).data; /* no later layer is larger */
+    /* No later layer is larger than the stem. The margins are for the depthwise layers. */
+    float *mixed = GPU_SCRATCH(stream, float, pixels_at(&pass, 2) * STEM_CHANNELS + (size_t)2 * LAYER_PERIOD);
+    pass.mixed = mixed ? mixed + LAYER_PERIOD : NULL;
     for (int level = 0; level < LEVELS; level++)
         pass.levels[level] = new_maps(&pass, 2 << level, level ? LAYER_PERIOD : STEM_CHANNELS).data;
     while (advance(&pass, images + count))

@@ -83,7 +83,7 @@ typedef struct {
 /* A 3 x 3 convolution of each channel by itself, with zeros beyond the edges. */
 typedef struct {
     Grid grid;
-    const float *source;
+    const float *source; /* readable for LAYER_PERIOD floats before and after */
     const DepthwiseWeights *weights;
     int row_floats, channels;
     float floor; /* 0 for a rectifier, or -INFINITY */
@@ -93,16 +93,18 @@ typedef struct {
 KERNEL_FN void depthwise_at(const DepthwiseLayer *args, int start, int lane, int y, bool edge) {
     const DepthwiseWeights *weights = args->weights;
     const size_t centre = (size_t)y * args->row_floats + start;
+    const float outside = -weights->source_bias[lane];
     float sums[3] = {weights->bias[lane], 0, 0};
     UNROLL
     for (int tap = 0; tap < LAYER_TAPS; tap++) {
         const int across = (tap % 3 - 1) * args->channels, down = tap / 3 - 1;
-        const bool inside = !edge || ((unsigned)(start + lane + across) < (unsigned)args->row_floats) &
-                                         ((unsigned)(y + down) < (unsigned)args->grid.height);
-        const float outside = -weights->source_bias[lane];
-        const float *source =
-            args->source + ((ptrdiff_t)centre + (inside ? down * args->row_floats + across : 0));
-        sums[tap % 3] += weights->taps[tap][lane] * (inside ? source[lane] : outside);
+        const int has_row = !edge || (unsigned)(y + down) < (unsigned)args->grid.height;
+        const unsigned row_floats = (unsigned)(has_row * args->row_floats);
+        /* Loading whether or not the value is wanted lets the edges vectorise too. */
+        const float *source = args->source + ((ptrdiff_t)centre + down * (int)row_floats + across);
+        const float value = source[lane];
+        const bool inside = !edge || (unsigned)(start + lane + across) < row_floats;
+        sums[tap % 3] += weights->taps[tap][lane] * (inside ? value : outside);
     }
     args->target[centre + lane] = max_f(sums[0] + sums[1] + sums[2], args->floor);
 }
@@ -112,7 +114,9 @@ KERNEL_FN void depthwise_layer(const DepthwiseLayer *args, char *shared, int spa
     FOR_ROWS(period, divide_up(count, LAYER_PERIOD)) {
         const int start = first + period * LAYER_PERIOD, left = args->row_floats - start;
         if (y == 0 || y == args->grid.height - 1 || start == 0 || left < LAYER_PERIOD + args->channels) {
-            FOR_COLUMNS(lane, min_i(left, LAYER_PERIOD))
+            const int lanes = min_i(left, LAYER_PERIOD);
+            SIMD_LOOP()
+            FOR_COLUMNS(lane, lanes)
                 depthwise_at(args, start, lane, y, true);
         } else {
             SIMD_LOOP()
