@@ -9,34 +9,34 @@
 typedef struct {
     Round round;
     int attempts;
-    int repeats; /* at most, for an attempt whose agreement is still spreading */
+    int repeats;   /* at most, for an attempt whose agreement is still spreading */
+    bool optional; /* for an attempt whose agreement is complete */
 } Heat;
 
 static const Heat HEATS[] = {
-    {{48, MOST_REACH, 1.5F, AFFINE_TERMS, false}, MOST_CANDIDATES, 0},
-    {{64, MOST_REACH, 1, HOMOGRAPHY_TERMS, false}, 3, 5},
-    {{150, 4, 1, ALL_TERMS, false}, 2, 3},
-    {{300, 4, 1, ALL_TERMS, true}, 1, 0},
+    {{48, MOST_REACH, 0.15F, 1.5F, AFFINE_TERMS}, MOST_CANDIDATES, 0},
+    {{64, MOST_REACH, 0.15F, 1, HOMOGRAPHY_TERMS}, 4, 5},
+    {{150, 4, 0.15F, 1, ALL_TERMS}, 2, 3, .optional = true},
+    {{300, 4, 0.25F, 1, ALL_TERMS, .keeps_matches = true}, 1, 2},
 };
-#define DENSE_ROUND \
-    (Round) { \
-        0, 0, 0.75F, ALL_TERMS, false \
-    }
+static const Round DENSE_ROUND = {.tolerance = 0.75F, .terms = ALL_TERMS};
 
-#define CHANCE_SHARE 0.1    /* of blocks that may agree in images that have nothing in common */
-#define CHANCE_BLOCKS 12    /* and this many more, since the fit is free to please a few */
-#define DECISIVE_SHARE 0.35 /* with fewer agreeing, as on one part of a repeating pattern, search on */
-#define COMPLETE_SHARE 0.75
-#define SPREADING_MOVE 1.5 /* pixels */
+/* Between unrelated images, these shares of the blocks that were looked for, and of those that were found,
+ * may agree; and a few blocks more, since the fit is free to please them. */
+static const double CHANCE_OF_MEASURED = 0.05, CHANCE_OF_FOUND = 0.2, CHANCE_BLOCKS = 12;
+/* With fewer of the found blocks agreeing, as on one part of a repeating pattern, the search goes on. */
+static const double DECISIVE_SHARE = 0.5;
+static const double SPREAD_SHARE = 0.75, COMPLETE_SHARE = 0.9; /* of the blocks that were looked for */
+static const double SPREADING_MOVE = 1.5;                      /* pixels */
 enum { MOST_DENSE_ROUNDS = 3, MOST_DENSE_PIXELS = 4 << 20, LEAST_TILES = 4 };
-#define SETTLED 0.1 /* pixels: after a round that moves less, the next would change nothing */
+static const double SETTLED = 0.1; /* pixels: after a round that moves less, the next would change nothing */
 static const double MOST_DENSE_MOVE = 4;  /* pixels: a round that moves more has lost its way */
 static const double DENSE_LEAP = 3;       /* how much finer than the last blocks a dense round can start */
 static const double MOST_MISFIT = 0.0125; /* of the overlap's diagonal, for a model to count as fitting */
 
 /* The agreeing blocks beyond those that chance explains. */
 static double evidence(const Attempt *attempt) {
-    return attempt->active ? attempt->fit.agreeing - CHANCE_SHARE * attempt->fit.measured : -INFINITY;
+    return attempt->active ? attempt->fit.agreeing - CHANCE_OF_MEASURED * attempt->fit.measured : -INFINITY;
 }
 
 /* Of each pair's attempts, which lie together, keeps the best few, and of those only the ones in the running.
@@ -64,8 +64,13 @@ static double agreeing_share(const Attempt *attempt) {
 /* Under strong perspective a candidate is right in one part only. Each round then brings more within reach.
  */
 static bool is_spreading(const Attempt *attempt) {
-    return evidence(attempt) >= CHANCE_BLOCKS / 2.0 && agreeing_share(attempt) < COMPLETE_SHARE &&
+    return evidence(attempt) >= CHANCE_BLOCKS / 2 && agreeing_share(attempt) < SPREAD_SHARE &&
            attempt->moved > SPREADING_MOVE;
+}
+
+/* A lens takes more rounds to find, however well the blocks agree without it. */
+static bool is_complete(const Attempt *attempt) {
+    return agreeing_share(attempt) > COMPLETE_SHARE && !attempt->pair->options.fit_lens;
 }
 
 static Status run_heat(GpuStream *stream, const Heat *heat, Attempt *attempts, int count) {
@@ -73,7 +78,8 @@ static Status run_heat(GpuStream *stream, const Heat *heat, Attempt *attempts, i
     for (int repeat = 0; any && repeat <= heat->repeats; repeat++) {
         any = false;
         for (Attempt *attempt = attempts; attempt < attempts + count; attempt++) {
-            attempt->resting = repeat > 0 && !is_spreading(attempt);
+            attempt->resting = repeat > 0 ? attempt->resting || !is_spreading(attempt)
+                                          : heat->optional && is_complete(attempt);
             any |= attempt->active && !attempt->resting;
         }
         if (any)
@@ -117,11 +123,12 @@ static Status try_candidates(GpuStream *stream, const Proposal *proposals, int c
 }
 
 static bool passes(const Attempt *attempt) {
-    return evidence(attempt) >= CHANCE_BLOCKS;
+    return evidence(attempt) >= CHANCE_BLOCKS &&
+           attempt->fit.agreeing >= CHANCE_BLOCKS + CHANCE_OF_FOUND * attempt->fit.found;
 }
 
 static bool is_decisive(const Attempt *attempt) {
-    return passes(attempt) && agreeing_share(attempt) >= DECISIVE_SHARE;
+    return passes(attempt) && attempt->fit.agreeing >= DECISIVE_SHARE * attempt->fit.found;
 }
 
 static Status find_winners(GpuStream *stream, ImagePair *pairs, int count, Attempt *winners) {
@@ -175,6 +182,7 @@ static Status refine_winners(GpuStream *stream, Attempt *winners, int count) {
     for (int i = 0; i < count; i++) {
         Attempt *trial = memcpy(&trials[i], &winners[i], sizeof *trial);
         trial->active = trial->active && trial->pair->options.refine;
+        trial->resting = false;
         if (trial->active)
             trial->halvings =
                 max_i(least_halvings(trial), halvings_for(trial, trial->lattice.step / DENSE_LEAP));

@@ -5,11 +5,10 @@
 #include "gpu/kernels/register/fit.h"
 #include "gpu/kernels/register/tiles.h"
 #include "models/image/blur.h"
-
 #include "models/image/warp.h"
 
 enum { DENSE_BLUR_RADIUS = 3 };
-#define DENSE_SIGMA 0.9
+static const double DENSE_SIGMA = 0.9;
 static const double LEAST_VARIANCE = 0.1;
 static const double MOST_SCALE = 8;
 static const double SAME_SCALE = 1.19; /* pixels that differ by less count as the same size */
@@ -137,7 +136,8 @@ static void measure_and_fit(GpuStream *stream, const Round *round, Attempt *atte
         GPU_RUN(stream, measure_tiles, cells, a, b, matches);
     } else {
         GPU_RUN(stream, select_features, cells, a, b, round->reach, matches);
-        GPU_RUN(stream, match_blocks, {count, 1}, a, b, round->reach, pair->options.cost, matches);
+        GPU_RUN(stream, match_blocks, {count, 1}, a, b, round->reach, pair->options.cost, round->lead,
+                matches);
         GPU_RUN(stream, find_consensus, {1, 1}, matches, count, lattice->frame, round->tolerance, start);
     }
     if (round->keeps_matches) {

@@ -8,6 +8,7 @@
 typedef struct {
     int blocks; /* about how many fit in the overlap, which sets the grid's size; 0 for a dense round */
     int reach;  /* how far a block is looked for, in the grid's pixels */
+    float lead; /* by which a block's best place must beat the others */
     float tolerance;
     int terms; /* the most that it fits */
     bool keeps_matches;

@@ -28,6 +28,8 @@ static const Tier TIERS[TIER_COUNT] = {
     [TIER_TURNS] =
         {SEARCH_WIDE, 64, 0.75, 18, 10, 2, {-1, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1}, 9, false, 8},
     [TIER_FINE] = {SEARCH_WIDE, 256, 0.55, 7, 3, 1, {-0.08, 0, 0.08}, 3, false, 4},
+    [TIER_FINE_TURNS] =
+        {SEARCH_FULL, 128, 0.75, 18, 10, 2, {-0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75}, 7, false, 8},
     [TIER_ZOOMS] =
         {SEARCH_FULL, 128, 0.75, 18, 10, 2, {-2, -1.75, -1.5, -1.25, 1.25, 1.5, 1.75, 2}, 8, false, 8},
     [TIER_TILTS] = {SEARCH_FULL, 64, 0.75, 18, 10, 2, {-0.6, -0.3, 0, 0.3, 0.6}, 5, true, MOST_CANDIDATES},

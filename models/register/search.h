@@ -6,7 +6,15 @@
 enum { MOST_CANDIDATES = 12 };
 
 /* The tiers in order of cost. */
-typedef enum { TIER_NEAR, TIER_TURNS, TIER_FINE, TIER_ZOOMS, TIER_TILTS, TIER_COUNT } SearchTier;
+typedef enum {
+    TIER_NEAR,
+    TIER_TURNS,
+    TIER_FINE,
+    TIER_FINE_TURNS,
+    TIER_ZOOMS,
+    TIER_TILTS,
+    TIER_COUNT
+} SearchTier;
 
 typedef struct {
     const ImagePair *pair;

@@ -75,40 +75,58 @@ KERNEL_FN size_t nearest_pixel(Vec2 point, int width, int height) {
            (size_t)min_i((int)(point.x + 0.5F), width - 1);
 }
 
+/* Each weight's polynomial, highest power first: Keys', then the spline's. */
+KERNEL_TABLE float CUBIC_TERMS[2][4][4] = {
+    {{-0.5F, 1.5F, -1.5F, 0.5F}, {1, -2.5F, 2, -0.5F}, {-0.5F, 0, 0.5F, 0}, {0, 1, 0, 0}},
+    {{-1.0F / 6, 0.5F, -0.5F, 1.0F / 6},
+     {0.5F, -1, 0.5F, 0},
+     {-0.5F, 0, 0.5F, 0},
+     {1.0F / 6, 4.0F / 6, 1.0F / 6, 0}}};
+
 /* The weights of the four pixels around a point that is `t` past the second. */
 KERNEL_FN void cubic_weights(float t, bool spline, float *weights) {
-    const float sixth = 1.0F / 6, rest = 1 - t;
-    weights[0] = spline ? sixth * rest * rest * rest : -0.5F * t * rest * rest;
-    weights[1] = spline ? (0.5F * t - 1) * t * t + 4 * sixth : (1.5F * t - 2.5F) * t * t + 1;
-    weights[2] =
-        spline ? (0.5F * rest - 1) * rest * rest + 4 * sixth : (1.5F * rest - 2.5F) * rest * rest + 1;
-    weights[3] = spline ? sixth * t * t * t : -0.5F * rest * t * t;
+    const float(*terms)[4] = CUBIC_TERMS[spline];
+    SIMD_LOOP(simdlen(4))
+    for (int i = 0; i < 4; i++)
+        weights[i] = ((terms[0][i] * t + terms[1][i]) * t + terms[2][i]) * t + terms[3][i];
 }
 
-/* These two are free of branches, so that the CPU vectorises their callers. They give NaN outside the plane
- * and beside a hole. */
+/* These two give NaN outside the plane and beside a hole. The CPU vectorises the callers of the first, which
+ * has no branches, and the four columns of the second. */
 KERNEL_FN float masked_linear(MaskedPlane plane, Vec2 point) {
     const float value = plane_bilinear(plane.data, plane.width, plane.height, point.x, point.y);
     return value + (lies_inside(point, plane.width, plane.height) ? 0 : NAN);
 }
 
+KERNEL_FN float cubic_sum(const float *corner, ptrdiff_t stride, Vec2 past, bool spline) {
+    float across[4], down[4], columns[4];
+    cubic_weights(past.x, spline, across);
+    cubic_weights(past.y, spline, down);
+    SIMD_LOOP(simdlen(4))
+    for (int i = 0; i < 4; i++)
+        columns[i] = across[i] * ((down[0] * corner[i] + down[1] * corner[stride + i]) +
+                                  (down[2] * corner[2 * stride + i] + down[3] * corner[3 * stride + i]));
+    return (columns[0] + columns[2]) + (columns[1] + columns[3]);
+}
+
 KERNEL_FN float masked_cubic(MaskedPlane plane, Vec2 point, bool spline) {
-    const float x = clamp_f(point.x, 0, (float)(plane.width - 1));
-    const float y = clamp_f(point.y, 0, (float)(plane.height - 1));
-    const int left = (int)x, top = (int)y;
-    float across[4], down[4], sum = 0;
-    cubic_weights(x - (float)left, spline, across);
-    cubic_weights(y - (float)top, spline, down);
-    UNROLL
-    for (int row = 0; row < 4; row++) {
-        const int start = clamp_i(top + row - 1, 0, plane.height - 1) * plane.width;
-        float row_sum = 0;
-        UNROLL
-        for (int column = 0; column < 4; column++)
-            row_sum += across[column] * plane.data[start + clamp_i(left + column - 1, 0, plane.width - 1)];
-        sum += down[row] * row_sum;
+    const int width = plane.width, height = plane.height;
+    if (point.x >= 1 && point.y >= 1 && point.x < (float)(width - 2) && point.y < (float)(height - 2)) {
+        const int left = (int)point.x, top = (int)point.y;
+        const Vec2 past = {point.x - (float)left, point.y - (float)top};
+        return cubic_sum(plane.data + ((top - 1) * width + left - 1), width, past, spline);
     }
-    return sum + (lies_inside(point, plane.width, plane.height) ? 0 : NAN);
+    if (!lies_inside(point, width, height))
+        return NAN;
+    const float x = clamp_f(point.x, 0, (float)(width - 1)), y = clamp_f(point.y, 0, (float)(height - 1));
+    const int left = (int)x, top = (int)y;
+    const Vec2 past = {x - (float)left, y - (float)top};
+    float patch[16];
+    UNROLL
+    for (int i = 0; i < 16; i++)
+        patch[i] = plane.data[clamp_i(top + i / 4 - 1, 0, height - 1) * width +
+                              clamp_i(left + i % 4 - 1, 0, width - 1)];
+    return cubic_sum(patch, 4, past, spline);
 }
 
 /* The pixels that one interpolated sample of a raster is made of. */
@@ -167,14 +185,27 @@ KERNEL_FN Taps raster_taps(Raster raster, Vec2 point, Interpolation interpolatio
     return taps;
 }
 
-KERNEL_FN float taps_sample(Image image, const Taps *taps, int band) {
+KERNEL_FN float taps_sample_as(Image image, const Taps *taps, int band, Depth depth, int count) {
     float sum = 0;
     UNROLL
-    for (int i = 0; i < 16; i++) {
-        const size_t pixel = (size_t)taps->rows[i / 4] * image.width + taps->columns[i % 4];
-        if (i / 4 < taps->count && i % 4 < taps->count)
-            sum += taps->down[i / 4] * taps->across[i % 4] *
-                   sample_at(image.data, image.depth, pixel * image.channels + band);
+    for (int row = 0; row < count; row++) {
+        const size_t first = (size_t)taps->rows[row] * image.width * image.channels + band;
+        float row_sum = 0;
+        UNROLL
+        for (int i = 0; i < count; i++)
+            row_sum +=
+                taps->across[i] * sample_at(image.data, depth, first + taps->columns[i] * image.channels);
+        sum += taps->down[row] * row_sum;
     }
     return sum;
+}
+
+/* `taps` has data. */
+KERNEL_FN float taps_sample(Image image, const Taps *taps, int band) {
+    if (taps->count == 1)
+        return taps_sample_as(image, taps, band, image.depth, 1);
+    if (taps->count == 2)
+        return taps_sample_as(image, taps, band, image.depth, 2);
+    return image.depth == DEPTH_U8 ? taps_sample_as(image, taps, band, DEPTH_U8, 4)
+                                   : taps_sample_as(image, taps, band, image.depth, 4);
 }

@@ -82,6 +82,7 @@ typedef struct {
     MaskedPlane a, b;
     int reach;
     BlockCost cost;
+    float lead; /* see stands_out */
     Match *matches;
 } MatchBlocks;
 
@@ -151,6 +152,21 @@ KERNEL_FN float block_score(const BlockSearch *search, int left, int top, BlockC
     return cost == COST_SAD ? -row_total(sums) : row_total(sums) / sqrtf(row_total(energies) + 1);
 }
 
+/* Whether the best place leads all that do not touch it by `lead` of its own lead over the mean. On stripes
+ * it does not, and a wrong transform that merely lines the stripes up would otherwise win many votes. */
+KERNEL_FN bool stands_out(const float *scores, int shifts, int best, float lead) {
+    const int best_x = best % shifts, best_y = best / shifts;
+    float rival = -INFINITY, sum = 0;
+    for (int y = 0; y < shifts; y++) {
+        for (int x = 0; x < shifts; x++) {
+            const bool touches = x >= best_x - 1 && x <= best_x + 1 && y >= best_y - 1 && y <= best_y + 1;
+            rival = touches ? rival : max_f(rival, scores[y * shifts + x]);
+            sum += scores[y * shifts + x];
+        }
+    }
+    return scores[best] - rival > lead * (scores[best] - sum / (float)(shifts * shifts));
+}
+
 /* A best place on the window's rim is no match: the true one may lie beyond. */
 KERNEL_FN void match_blocks(const MatchBlocks *args, BlockSearch *search, int cell, int row) {
     Match match = args->matches[cell];
@@ -168,7 +184,8 @@ KERNEL_FN void match_blocks(const MatchBlocks *args, BlockSearch *search, int ce
         key = lesser_key(key, rank_key(-search->scores[i], i));
     }
     const int best = rank_key_index(block_min_u64(key)), x = best % shifts - reach, y = best / shifts - reach;
-    if (!block_leader() || x == -reach || x == reach || y == -reach || y == reach)
+    if (!block_leader() || x == -reach || x == reach || y == -reach || y == reach ||
+        !stands_out(search->scores, shifts, best, args->lead))
         return;
     const float *score = search->scores + best;
     match.shift.x = (float)x + parabola_peak(score[-1], score[0], score[1]);

@@ -42,6 +42,6 @@ KERNEL_FN int normal_entry(int row, int column) {
 
 typedef struct {
     Correction correction;
-    float normal[NORMAL_ENTRIES]; /* of the last step: how firmly the matches hold each term */
-    int measured, agreeing;
+    float normal[NORMAL_ENTRIES];  /* of the last step: how firmly the matches hold each term */
+    int measured, found, agreeing; /* matches: looked for, found anywhere, and found where the fit says */
 } FitResult;

@@ -136,22 +136,25 @@ KERNEL_FN void take_step(const double *normal, int terms, Correction *correction
 }
 
 KERNEL_FN void report_fit(const FitMatches *args, const FitState *state) {
-    int measured = 0, agreeing = 0;
+    int measured = 0, found = 0, agreeing = 0;
     FOR_THREADS(i, args->count) {
         const Match match = args->matches[i];
         const bool agrees = match_found(&match) && match_equations(args, &state->correction, &match).miss < 1;
         measured += is_number(match.at.x);
+        found += match_found(&match);
         agreeing += agrees;
         if (args->agreeing)
             args->agreeing[i] = agrees ? match : no_measurement();
     }
     measured = block_sum_i32(measured);
+    found = block_sum_i32(found);
     agreeing = block_sum_i32(agreeing);
     FOR_THREADS(entry, NORMAL_ENTRIES)
         args->result->normal[entry] = (float)state->normal[entry];
     if (block_leader()) {
         args->result->correction = state->correction;
         args->result->measured = measured;
+        args->result->found = found;
         args->result->agreeing = agreeing;
     }
 }
