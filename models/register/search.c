@@ -5,6 +5,9 @@
 
 enum { MOST_ANGLES = 18, MOST_SCALES = 9 };
 
+/* For cross_power. Under a tilt no view fits well, and only the strong frequencies survive the misfit. */
+static const float CEILING = 4, TILTED_CEILING = 1e5F;
+
 /* A view shrunk along one direction, as a tilted camera sees it, with its area kept. */
 typedef struct {
     double ratio, degrees;
@@ -147,6 +150,7 @@ static void run_sweeps(GpuStream *stream, const Tier *tier, Sweep *sweeps, int c
         const Vec2 *fixed = (const Vec2 *)buffers.spectra + (size_t)i * views * VIEW_PLANES * spectrum;
         GPU_RUN(stream, cross_power, {(int)spectrum, surfaces}, fixed, fixed + VIEW_PLANES * spectrum,
                 tier->turns, sweeps[i].pair->options.phase_correlation,
+                tier->tilted ? TILTED_CEILING : CEILING,
                 (Vec2 *)buffers.products + (size_t)i * surfaces * SURFACE_PLANES * spectrum);
     }
     gpu_fft(stream, (GpuFft){FFT_REAL_INVERSE, side, side, count * surfaces * SURFACE_PLANES,

@@ -102,6 +102,7 @@ typedef struct {
     const Vec2 *moving; /* and of the views to compare with it */
     int turns;          /* surfaces for each moving view: with 2, the second is for the view turned by half */
     bool phase;
+    float ceiling; /* on the strength of a frequency, in multiples of the mean */
     Vec2 *products;
 } CrossPower;
 
@@ -113,6 +114,8 @@ KERNEL_FN Vec2 cross_product(Vec2 a, Vec2 b, float sign) {
     return product;
 }
 
+/* A road or a field of rows is a few strong frequencies, which match at many shifts. The ceiling keeps them
+ * from drowning the detail that matches at one. */
 KERNEL_FN void cross_power(const CrossPower *args, int x, int surface, bool edge) {
     const ptrdiff_t plane = args->grid.width;
     const Vec2 *moving = args->moving + surface / args->turns * VIEW_PLANES * plane;
@@ -122,7 +125,9 @@ KERNEL_FN void cross_power(const CrossPower *args, int x, int surface, bool edge
     const Vec2 second = cross_product(moving[plane + x], args->fixed[plane + x], sign);
     const Vec2 energy = cross_product(moving[2 * plane + x], args->fixed[2 * plane + x], sign);
     const Vec2 sum = {first.x + second.x, first.y + second.y};
-    const float scale = args->phase ? sign / (sqrtf(squared_length(sum)) + least) : 1;
+    const float strength = sqrtf(squared_length(sum));
+    const float ceiling = args->ceiling * sqrtf(moving[2 * plane].x * args->fixed[2 * plane].x) + least;
+    const float scale = args->phase ? sign / (strength + least) : ceiling / (strength + ceiling);
     products[x].x = scale * sum.x;
     products[x].y = scale * sum.y;
     products[plane + x].x = energy.x;
