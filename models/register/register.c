@@ -19,7 +19,7 @@ static const Heat HEATS[] = {
     {{150, 4, 0.15F, 1, ALL_TERMS}, 2, 3, .optional = true},
     {{300, 4, 0.25F, 1, ALL_TERMS, .keeps_matches = true}, 1, 2},
 };
-static const Round DENSE_ROUND = {.tolerance = 0.75F, .terms = ALL_TERMS};
+static const Round DENSE_ROUND = {.tolerance = 1, .terms = ALL_TERMS};
 
 /* Between unrelated images, these shares of the blocks that were looked for, and of those that were found,
  * may agree; and a few blocks more, since the fit is free to please them. */
@@ -29,7 +29,7 @@ static const double DECISIVE_SHARE = 0.5;
 static const double SPREAD_SHARE = 0.75, COMPLETE_SHARE = 0.9; /* of the blocks that were looked for */
 static const double SPREADING_MOVE = 1.5;                      /* pixels */
 enum { MOST_DENSE_ROUNDS = 3, MOST_DENSE_PIXELS = 4 << 20, LEAST_TILES = 4 };
-static const double SETTLED = 0.1; /* pixels: after a round that moves less, the next would change nothing */
+static const double SETTLED = 0.05; /* pixels: after a round that moves less, the next would change nothing */
 static const double MOST_DENSE_MOVE = 4;  /* pixels: a round that moves more has lost its way */
 static const double DENSE_LEAP = 3;       /* how much finer than the last blocks a dense round can start */
 static const double MOST_MISFIT = 0.0125; /* of the overlap's diagonal, for a model to count as fitting */
@@ -265,11 +265,14 @@ Status registration_check(const Registration *result, const char *subject, Probl
                     "%s overlap, but the chosen kind of transform misses the matched points by %.1f pixels. "
                     "Choose a more general one, such as homography.",
                     subject, result->residual);
-    if (result->verdict == VERDICT_NO_MATCH)
-        return FAIL(
-            problem, STATUS_NO_ANSWER, "no_match",
-            "%s do not match: at best %d of %d blocks agree on a transform, which chance explains. They "
-            "must have texture, and overlap by about a quarter or more.",
-            subject, result->inliers, result->blocks);
-    return STATUS_OK;
+    if (result->verdict == VERDICT_MATCH)
+        return STATUS_OK;
+    char evidence[100] = "no transform brings their detail together";
+    if (result->blocks > 0)
+        (void)snprintf(evidence, sizeof evidence,
+                       "at best %d of %d blocks agree on a transform, which chance explains", result->inliers,
+                       result->blocks);
+    return FAIL(problem, STATUS_NO_ANSWER, "no_match",
+                "%s do not match: %s. They must have texture, and overlap by about a fifth or more.", subject,
+                evidence);
 }

@@ -58,7 +58,7 @@ def test_fractions_of_a_pixel_have_no_bias(api):
         assert found[:2, 2] == pytest.approx([amount, -amount], abs=0.02)
 
 
-@pytest.mark.parametrize("size", [(135, 75), (64, 64), (1000, 40), (40, 1000)])
+@pytest.mark.parametrize("size", [(135, 75), (32, 32), (40, 40), (48, 48), (64, 64), (1000, 40), (40, 1000)])
 def test_an_image_against_itself_is_the_identity(api, size):
     image = crop(0, 0, *size)
     assert corner_error(matrix_of(api, image, image), np.eye(3), size) < 0.01
@@ -154,6 +154,26 @@ def test_no_match_is_refused(api, a, b):
     assert post(api, a, b, "search=wide", 422).json()["code"] == "no_match"
 
 
+def striped(profile, seed):
+    """Strong stripes across the ground, over faint detail."""
+    rows = cv2.GaussianBlur(np.resize(profile, (1100, 1)).astype("f4"), (0, 0), 1)
+    return rows + 0.15 * texture(1400, 1100, seed).astype("f4")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_long_edges_do_not_decide_the_shift(api, seed):
+    scene = striped(np.repeat(np.random.default_rng(seed).uniform(0, 200, 37), 30), seed)
+    to_a, to_b = pose(degrees=5), pose(900, 590, 6)
+    found = matrix_of(api, as_bytes(view(scene, to_a)), as_bytes(view(scene, to_b)), "search=near")
+    assert corner_error(found, np.linalg.inv(to_b) @ to_a) < 0.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_crop_rows_in_two_places_do_not_match(api, seed):
+    scene = striped(100 + 60 * np.sin(np.arange(11) * 2 * np.pi / 11), seed)
+    post(api, as_bytes(view(scene, pose(300, 300, 20))), as_bytes(view(scene, pose(900, 800, 20))), "search=near", 422)
+
+
 def test_a_model_that_cannot_fit_is_refused(api):
     a, b, _ = pair(degrees=20)
     assert "homography" in post(api, a, b, "model=translation", 422).json()["detail"]
@@ -215,3 +235,21 @@ def test_answers_do_not_depend_on_the_batch(api):
         together = list(pool.map(ask, pairs))
     for i, (found, images) in enumerate(zip(together, pairs, strict=True)):
         assert corner_error(found, ask(images)) < 0.005 if i % 4 else found is None
+
+
+def test_random_sizes_depths_and_wild_values_never_give_a_wrong_matrix(api):
+    random = np.random.default_rng(0)
+    answered = 0
+    for _ in range(30):
+        places, sizes = random.integers(0, 40, (2, 2)), random.integers(48, 200, (2, 2))
+        images = [
+            crop(*place, *size).astype(random.choice(["u1", "u2", "f4"]))
+            for place, size in zip(places, sizes, strict=True)
+        ]
+        for image in images:
+            if image.dtype == np.float32:
+                image[random.random(image.shape) < 0.0005] = random.choice([np.nan, np.inf, -9999, -3e38])
+        reply = post(api, *images, "model=translation&search=near", (200, 422)).json()
+        answered += "matrix" in reply
+        assert "matrix" not in reply or corner_error(reply["matrix"], shift(*(places[0] - places[1]))) < 0.1
+    assert answered >= 20

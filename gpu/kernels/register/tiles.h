@@ -20,7 +20,7 @@ typedef struct {
 
 /* Takes away most of the local mean. Edges lie in the same place in every band, but shading does not. */
 KERNEL_FN void high_pass(const HighPass *args, int x, int y, bool edge) {
-    const float removed = 0.9F;
+    const float removed = 0.95F;
     const ptrdiff_t width = args->grid.width;
     const bool rim = edge && (x == 0 || y == 0 || x == width - 1 || y == args->grid.height - 1);
     const float *row = args->source + y * width;
