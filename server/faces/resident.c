@@ -27,6 +27,8 @@ typedef struct {
     uint64_t checked; /* a stamp from before the snapshot was last found to be current */
     double used;
     bool in_background;
+    bool refreshing; /* a request is bringing it up to date, and others wait for `refreshed` */
+    GCond refreshed;
 
     /* Under `updating`: why Redis last failed, and how many callers had arrived before that try. */
     Problem outage;
@@ -52,6 +54,7 @@ static void clear(void *memory) {
     snapshot_release(resident->snapshot);
     g_mutex_clear(&resident->training);
     g_mutex_clear(&resident->updating);
+    g_cond_clear(&resident->refreshed);
     g_free(resident->name);
 }
 
@@ -70,16 +73,40 @@ static Resident *find_or_add(Request *request, const char *name) {
         resident->device = request->device;
         g_mutex_init(&resident->training);
         g_mutex_init(&resident->updating);
+        g_cond_init(&resident->refreshed);
         g_hash_table_insert(table, resident->name, resident);
     }
     resident->used = clock_seconds();
     return pool_defer(&request->pool, release, g_atomic_rc_box_acquire(resident));
 }
 
+static bool is_current(const Resident *resident, uint64_t stamp) {
+    return resident->snapshot && resident->checked >= stamp;
+}
+
 /* The snapshot if it was checked at or after `stamp`, or else NULL. */
 static Snapshot *acquire_current(Resident *resident, uint64_t stamp) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
-    return resident->snapshot && resident->checked >= stamp ? snapshot_acquire(resident->snapshot) : NULL;
+    return is_current(resident, stamp) ? snapshot_acquire(resident->snapshot) : NULL;
+}
+
+/* The same, but NULL means that it is the caller's turn to refresh. Those whom one refresh satisfies all go
+ * on at once, where a mutex would let them through in single file, behind the next round trip. */
+static Snapshot *await_current(Resident *resident, uint64_t stamp) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
+    while (!is_current(resident, stamp) && resident->refreshing)
+        g_cond_wait(&resident->refreshed, &table_lock);
+    if (is_current(resident, stamp))
+        return snapshot_acquire(resident->snapshot);
+    resident->refreshing = true;
+    return NULL;
+}
+
+static void end_turn(Resident *resident) {
+    g_mutex_lock(&table_lock);
+    resident->refreshing = false;
+    g_mutex_unlock(&table_lock);
+    g_cond_broadcast(&resident->refreshed);
 }
 
 static void publish(Resident *resident, const Snapshot *snapshot, uint64_t stamp) {
@@ -147,9 +174,12 @@ static Status refresh(Request *request, Resident *resident, uint64_t arrival, ui
 Status resident_get(Request *request, const char *model, const Snapshot **snapshot) {
     const uint64_t arrival = ++arrivals, stamp = stamp_now();
     Resident *resident = find_or_add(request, model);
-    Snapshot *current = acquire_current(resident, stamp);
-    if (!current)
-        TRY(refresh(request, resident, arrival, stamp, &current));
+    Snapshot *current = await_current(resident, stamp);
+    if (!current) {
+        const Status status = refresh(request, resident, arrival, stamp, &current);
+        end_turn(resident);
+        TRY(status);
+    }
     *snapshot = snapshot_keep(request, current);
     return STATUS_OK;
 }

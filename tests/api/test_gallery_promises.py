@@ -6,6 +6,7 @@ import os
 import random
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
@@ -115,6 +116,21 @@ def test_replicas_see_each_change_at_once(start_server, start_redis):
     first.api.delete(first.path)
     Model(first.api, "m", input="crop").fill([5])
     assert (second.who(1), second.who(5)) == (None, "p5")
+
+
+def test_requests_that_share_a_check_still_see_their_own_changes(start_server, start_redis):
+    store = start_redis()
+    writer, reader = (start_server("--redis", store.url).api for _ in range(2))
+    Model(writer, "m", input="crop").fill(range(3), shots=1)
+
+    def work(person):
+        here, there = Model(writer.another(), "m"), Model(reader.another(), "m")
+        for shot in range(4):
+            [image] = here.enrol(f"p{person}", face(person, shot))
+            assert there.identify(face(person, shot))[0]["candidates"][0]["image"] == image
+
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(work, range(10, 18)))
 
 
 def test_a_full_or_absent_redis_refuses_whole_changes(start_server, start_redis):
