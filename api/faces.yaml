@@ -145,7 +145,7 @@ components:
       type: number
       minimum: 0
       maximum: 1
-      description: Scaled so that about 1% of strangers reach 0.6, in any model. It is not a probability.
+      description: Scaled so that usually 1 to 2% of strangers reach 0.6. It is not a probability.
     Face:
       type: object
       description: A crop has only a box, which is the whole image.

@@ -11,7 +11,7 @@
 static const FacePoint STANDARD[FACE_LANDMARKS] = {
     {38.29F, 51.70F}, {73.53F, 51.50F}, {56.03F, 71.74F}, {41.55F, 92.37F}, {70.73F, 92.20F}};
 enum { MARGIN = (PORTRAIT_SIDE - 112) / 2 };
-static const Rect INNER_FACE = {MARGIN + 12, MARGIN + 20, 88, 88};
+static const Rect INNER_FACE = {MARGIN + 16, MARGIN + 14, 80, 96};
 
 /* Which landmark each one becomes in a mirror. */
 static const int MIRRORED[FACE_LANDMARKS] = {1, 0, 2, 4, 3};

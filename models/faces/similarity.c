@@ -11,7 +11,7 @@
  * Each gives evidence: how far it lies above a bar, in units of its own spread. The bar rises with the number
  * of chances that a stranger has. Small galleries weigh the correlation, large ones the lead, and a logistic
  * curve turns the evidence into a similarity. The constants were fitted to galleries drawn from three public
- * data sets, so that about 1% of strangers have evidence above zero; docs/faces.md has the rates.
+ * data sets, so that 1 to 2% of strangers have evidence above zero; docs/faces.md has the rates.
  */
 #include "models/faces/similarity.h"
 

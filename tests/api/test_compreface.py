@@ -128,7 +128,7 @@ def test_calls_that_the_sdk_lacks(client):
     assert (page["faces"][0]["image_id"], page["total_elements"]) == (max(ids[:2]), 2)
     assert decode(client.get(f"{ROOT}/faces/{ids[0]}/img").content).shape == (160, 160, 3)
 
-    inner = encode(photo(2, shot=5)[44:132, 36:124])
+    inner = encode(photo(2, shot=5)[38:134, 40:120])
     reply = client.post(f"{ROOT}/recognize?detect_faces=false&face_plugins=undefined", files={"file": inner})
     assert reply.json()["result"][0]["subjects"][0]["subject"] == "b"
 
