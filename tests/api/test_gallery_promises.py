@@ -148,6 +148,7 @@ def test_a_full_or_absent_redis_refuses_whole_changes(start_server, start_redis)
     model.enrol("p9", face(9), expect=503)
     api.post(f"{model.path}/identify", face(1), expect=503)
     store.start()
+    wait_for(lambda: api.get(model.path, expect=(200, 503)).ok)
     assert model.fill([9]).who(9) == "p9"
     assert model.counts() == {"p0": 3, "p1": 3, "p9": 3}
 
