@@ -41,8 +41,10 @@ static Status open_device(GpuDevice *device, Problem *problem) {
 
 GpuDevice *gpu_device_open(DeviceKind kind, Problem *problem) {
     GpuDevice *device = &devices[kind];
+    if (device->backend)
+        return device;
     device->kind = kind;
-    return device->backend || open_device(device, problem) == STATUS_OK ? device : NULL;
+    return open_device(device, problem) == STATUS_OK ? device : NULL;
 }
 
 GpuBuffer gpu_device_alloc(GpuDevice *device, BackendStream *stream, size_t bytes) {

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <stdatomic.h>
 
+#include "gpu/device.h"
 #include "server/base/limits.h"
 
 struct PoolEntry {
@@ -45,10 +46,10 @@ static Status charge(const Pool *pool, size_t bytes) {
                 budget / MEGABYTE);
 }
 
-void *pool_alloc(Pool *pool, size_t bytes) {
+static void *alloc_from(HostPool *blocks, Pool *pool, size_t bytes) {
     if (charge(pool, bytes) != STATUS_OK)
         return NULL;
-    void *memory = host_pool_alloc(host_blocks, bytes);
+    void *memory = host_pool_alloc(blocks, bytes);
     if (!memory) {
         in_use -= bytes;
         (void)FAIL_NO_MEMORY(pool->problem);
@@ -58,6 +59,14 @@ void *pool_alloc(Pool *pool, size_t bytes) {
     pool->entries->bytes = bytes;
     pool->bytes += bytes;
     return memory;
+}
+
+void *pool_alloc(Pool *pool, size_t bytes) {
+    return alloc_from(host_blocks, pool, bytes);
+}
+
+void *pool_alloc_unpinned(Pool *pool, size_t bytes) {
+    return alloc_from(gpu_device_open(DEVICE_CPU, pool->problem)->host_pool, pool, bytes);
 }
 
 static void release_entry(Pool *pool, PoolEntry **link) {

@@ -21,6 +21,9 @@ size_t pool_bytes_in_use(void);
 /* Returns uninitialised memory aligned to 16 bytes, or NULL after filling in the pool's problem. */
 void *pool_alloc(Pool *pool, size_t bytes);
 
+/* The same for a large block that no device will touch. Pinning a new block holds up all CUDA calls. */
+void *pool_alloc_unpinned(Pool *pool, size_t bytes);
+
 /* Points `pointer` at `count` new elements, and yields a Status. */
 #define POOL_ALLOC(pool, pointer, count) \
     (((pointer) = pool_alloc(pool, sizeof *(pointer) * (size_t)(count))) ? STATUS_OK : pool_failure(pool))

@@ -69,8 +69,9 @@ Status flow_field_text(Pool *pool, const cJSON *fields, const float *pairs, size
     static const size_t punctuation = 32;
     pthread_once(&once, fill_table);
     g_autofree char *head = cJSON_PrintUnformatted(fields);
-    char *start;
-    TRY(POOL_ALLOC(pool, start, strlen(head) + 2 * count * LONGEST_NUMBER + punctuation));
+    char *start = pool_alloc_unpinned(pool, strlen(head) + 2 * count * LONGEST_NUMBER + punctuation);
+    if (!start)
+        return pool_failure(pool);
     char *out = stpcpy(start, head) - 1;
     out = write_array(out, ",\"u\":[", pairs, count);
     out = write_array(out, ",\"v\":[", pairs + 1, count);

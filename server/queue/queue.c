@@ -104,5 +104,7 @@ size_t queue_depth(const GpuDevice *device) {
 void queue_trim(void) {
     for (int i = 0; i < DEVICE_KINDS * LANES; i++)
         lane_trim(&engines[i / LANES].lanes[i % LANES], false);
-    host_pool_trim(queue_default_device()->host_pool);
+    for (int kind = 0; kind < DEVICE_KINDS; kind++)
+        if (engines[kind].device)
+            host_pool_trim(engines[kind].device->host_pool);
 }
