@@ -57,34 +57,41 @@ static void probe_view(GpuStream *stream, Addition *addition, const Matrix *pose
         (ImagePair){*frame, grey_pyramid(stream, view, 0), rough_options(addition->mosaic->options, reach)};
 }
 
-/* How far a pose is from the nearest of the chosen ones, in the diagonals of their frames. */
-static double remoteness(const Matrix *pose, const Matrix *const *chosen, int count, Bounds frame) {
-    const Position centre = bounds_centre(frame), at = matrix_apply(pose, centre);
+/* How far a frame is from the nearest of the chosen ones, in their diagonals. */
+static double remoteness(const Matrix *poses, int index, const int *chosen, int count, Bounds frame) {
+    const Position centre = bounds_centre(frame), at = matrix_apply(&poses[index], centre);
     double least = INFINITY;
-    for (int i = 0; i < count; i++)
-        least = fmin(least, position_distance(at, matrix_apply(chosen[i], centre)) /
-                                matrix_scale(chosen[i], centre));
+    for (int i = 0; i < count; i++) {
+        const Matrix *pose = &poses[chosen[i]];
+        least = fmin(least, position_distance(at, matrix_apply(pose, centre)) / matrix_scale(pose, centre));
+    }
     return least / bounds_diagonal(frame);
 }
 
-/* Takes the most remote pose, again and again. The last frame's has been tried. */
+/* Returns -1 if all frames are near the chosen ones. */
+static int most_remote(const Mosaic *mosaic, const int *chosen, int count, Bounds frame) {
+    double most = VIEW_SPACING;
+    int index = -1;
+    for (int i = 0; i < mosaic->count; i++) {
+        const double distance = remoteness(mosaic->poses, i, chosen, count, frame);
+        index = distance > most ? i : index;
+        most = fmax(most, distance);
+    }
+    return index;
+}
+
+/* The last frame's view has been tried. */
 static void probe_far_views(GpuStream *stream, Addition *addition, Probes *probes) {
     const Mosaic *mosaic = addition->mosaic;
     const Bounds frame = pyramid_bounds(&addition->frame.pyramid);
-    const Matrix *chosen[1 + MOST_VIEWS] = {&mosaic->poses[mosaic->count - 1]};
-    int count = 1;
+    int chosen[1 + MOST_VIEWS] = {mosaic->count - 1}, count = 1;
     for (; count <= MOST_VIEWS; count++) {
-        double most = VIEW_SPACING;
-        for (const Matrix *pose = mosaic->poses; pose < mosaic->poses + mosaic->count; pose++) {
-            const double distance = remoteness(pose, chosen, count, frame);
-            if (distance > most)
-                most = distance, chosen[count] = pose;
-        }
-        if (!chosen[count])
+        chosen[count] = most_remote(mosaic, chosen, count, frame);
+        if (chosen[count] < 0)
             break;
     }
     GPU_EACH(stream, i, count - 1)
-        probe_view(stream, addition, chosen[1 + i], SEARCH_WIDE, probes);
+        probe_view(stream, addition, &mosaic->poses[chosen[1 + i]], SEARCH_WIDE, probes);
 }
 
 typedef enum { STAGE_HINT, STAGE_LAST_VIEW, STAGE_FAR_VIEWS } Stage;

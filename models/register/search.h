@@ -25,7 +25,7 @@ typedef struct {
 bool search_has_tier(SearchReach reach, SearchTier tier);
 
 /* Fills in each proposal's candidates, and waits. */
-Status search_propose(GpuStream *stream, SearchTier tier, Proposal *proposals, int count);
+Status search_propose(GpuStream *stream, SearchTier which, Proposal *proposals, int count);
 
 /* Makes the FFT plans of the common tiers. */
 void search_warm_up(GpuStream *stream);
