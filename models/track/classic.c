@@ -8,9 +8,9 @@
 /* The back-projection's centroid, and its axes at four standard deviations. */
 typedef struct {
     double x, y, length, width, theta, cosine, sine;
-} Blob;
+} Axes;
 
-static Blob blob_of(const Shifted *shifted) {
+static Axes axes_of(const Shifted *shifted) {
     const Moments *m = &shifted->moments;
     const int64_t x = shifted->window.x, y = shifted->window.y;
     const int64_t m10 = m->m10 - x * m->m00, m01 = m->m01 - y * m->m00;
@@ -24,11 +24,11 @@ static Blob blob_of(const Shifted *shifted) {
     const double along = 4 * sqrt(fmax(cosine * cosine * mu20 + mixed + sine * sine * mu02, 0) * inverse);
     const double across = 4 * sqrt(fmax(sine * sine * mu20 - mixed + cosine * cosine * mu02, 0) * inverse);
     if (along < across)
-        return (Blob){cx + (double)x, cy + (double)y, across, along, M_PI_2 - theta, sine, cosine};
-    return (Blob){cx + (double)x, cy + (double)y, along, across, theta, cosine, sine};
+        return (Axes){cx + (double)x, cy + (double)y, across, along, M_PI_2 - theta, sine, cosine};
+    return (Axes){cx + (double)x, cy + (double)y, along, across, theta, cosine, sine};
 }
 
-/* One side of CamShift's next window, from the projections of the blob's two axes on it. */
+/* One side of CamShift's next window, from the projections of the two axes on it. */
 static void fit_side(double centroid, double first, double second, int limit, float *start, float *length) {
     const int centre = (int)rint(centroid);
     const int wanted = min_i((int)fmax(rint(fabs(first)), rint(fabs(second))) + 2, 2 * (limit - centre));
@@ -46,33 +46,26 @@ static void record(const TargetStep *step, const Shifted *shifted, bool resize) 
     Sighting *sighting = &step->target->sighting;
     const Rect found = shifted->window;
     const float density = (float)shifted->moments.m00 / ((float)found.width * (float)found.height);
-    if (step->starting)
-        sighting->first_density = density;
+    if (step->elapsed == 0)
+        sighting->norms.density = density;
+    sighting->recovered = sighting->lost && shifted->moments.m00 > 0;
     sighting->lost = shifted->moments.m00 == 0;
-    sighting->confidence = sighting->lost ? 0 : min_f(density / sighting->first_density, 1);
+    sighting->confidence = sighting->lost ? 0 : min_f(density / sighting->norms.density, 1);
     Box *window = &sighting->window;
-    if (step->starting)
+    if (step->elapsed == 0)
         sighting->ellipse = ellipse_in(*window, window->width, window->height, 0);
-    if (sighting->lost || step->starting)
+    if (sighting->lost || step->elapsed == 0)
         return;
-    const Blob blob = blob_of(shifted);
+    const Axes axes = axes_of(shifted);
     *window = (Box){(float)found.x, (float)found.y, (float)found.width, (float)found.height};
     if (resize) {
-        fit_side(blob.x, blob.length * blob.cosine, blob.width * blob.sine, step->frame.width, &window->x,
+        fit_side(axes.x, axes.length * axes.cosine, axes.width * axes.sine, step->frame.width, &window->x,
                  &window->width);
-        fit_side(blob.y, blob.length * blob.sine, blob.width * blob.cosine, step->frame.height, &window->y,
+        fit_side(axes.y, axes.length * axes.sine, axes.width * axes.cosine, step->frame.height, &window->y,
                  &window->height);
     }
     sighting->ellipse =
-        ellipse_in(*window, blob.width, blob.length, fmod((M_PI_2 + blob.theta) * 180 / M_PI + 180, 180));
-}
-
-/* The whole pixels of a window, of which there is always at least one. */
-static Rect pixels_of(Box window, Image frame) {
-    const int x = (int)clamp_f(rintf(window.x), 0, (float)frame.width - 1);
-    const int y = (int)clamp_f(rintf(window.y), 0, (float)frame.height - 1);
-    return (Rect){x, y, (int)clamp_f(rintf(window.width), 1, (float)(frame.width - x)),
-                  (int)clamp_f(rintf(window.height), 1, (float)(frame.height - y))};
+        ellipse_in(*window, axes.width, axes.length, fmod((M_PI_2 + axes.theta) * 180 / M_PI + 180, 180));
 }
 
 static Status run_classic(GpuStream *stream, const TargetStep *steps, int count, bool resize) {
@@ -81,12 +74,12 @@ static Status run_classic(GpuStream *stream, const TargetStep *steps, int count,
         return gpu_wait(stream);
     GPU_EACH(stream, i, count) {
         const TargetStep *step = &steps[i];
-        const Rect window = pixels_of(step->target->sighting.window, step->frame);
+        const Rect window = box_pixels(step->target->sighting.window, step->frame);
         HueModel *model = step->target->appearance.data;
-        if (step->starting)
+        if (step->elapsed == 0)
             GPU_RUN(stream, hue_learn, {1, 1}, step->frame, window, model);
         GPU_RUN(stream, hue_shift, {1, 1}, step->frame, model, window,
-                .most_shifts = step->starting ? 0 : MOST_SHIFTS, .add_margin = resize && !step->starting,
+                .most_shifts = step->elapsed == 0 ? 0 : MOST_SHIFTS, .add_margin = resize && step->elapsed > 0,
                 .result = GPU_OUTPUT(stream, &results[i], 1));
     }
     TRY(gpu_wait(stream));
@@ -103,5 +96,9 @@ static Status run_meanshift(GpuStream *stream, const TargetStep *steps, int coun
     return run_classic(stream, steps, count, false);
 }
 
-const TrackMethod CLASSIC_CAMSHIFT = {"classic-camshift", sizeof(HueModel), 1e-4, run_camshift};
-const TrackMethod CLASSIC_MEANSHIFT = {"classic-meanshift", sizeof(HueModel), 1e-4, run_meanshift};
+static void back_project(GpuStream *stream, const Target *target, Image frame, uint8_t *map) {
+    GPU_RUN(stream, hue_back_project, {frame.width, frame.height}, frame, target->appearance.data, map);
+}
+
+const TrackMethod CLASSIC_CAMSHIFT = {"classic-camshift", sizeof(HueModel), 1e-4, true, run_camshift, back_project};
+const TrackMethod CLASSIC_MEANSHIFT = {"classic-meanshift", sizeof(HueModel), 1e-4, true, run_meanshift, back_project};

@@ -4,21 +4,14 @@
 #include "models/job.h"
 #include "models/track/target.h"
 
-typedef enum {
-    TRACK_START,   /* learn each target from its window in the job's image */
-    TRACK_FOLLOW,  /* find each in the job's image */
-    TRACK_RESTORE, /* take each one's appearance from `saved`; the job has no image */
-} TrackAction;
-
+/* The job's one image is the frame. With no image it only loads and saves. */
 typedef struct {
     Job job;
     const TrackMethod *method;
-    TrackAction action;
     Target *targets;
     int count;
-    /* The targets' appearances end to end, in host memory. TRACK_RESTORE reads it; the others fill it in
-     * unless it is NULL. */
-    void *saved;
+    int elapsed; /* frames since the last; 0 if only targets that are starting have yet to see this one */
+    Image picture; /* optional, in host memory: see track_draw */
 } TrackJob;
 
 extern const JobKind TRACK_JOB;
@@ -26,4 +19,4 @@ extern const JobKind TRACK_JOB;
 /* NULL for an unknown name. */
 const TrackMethod *track_method_named(const char *name);
 
-TrackJob track_job(const TrackMethod *method, TrackAction action, Target *targets, int count, void *saved);
+TrackJob track_job(const TrackMethod *method, Target *targets, int count, int elapsed);

@@ -15,8 +15,9 @@ static Status attempt(Visit *visit, VisitBody *body, const void *context) {
     turn->stored_format = visit->record.kind_format;
     turn->frame = visit->record.frame;
     turn->elapsed = 0;
+    turn->changed = false;
     const Status status = body(visit, context);
-    if (status >= STATUS_BUSY && turn->state == visit->resident->state)
+    if ((status >= STATUS_BUSY || (status != STATUS_OK && turn->changed)) && turn->state == visit->resident->state)
         resident_unload(visit->resident);
     return status;
 }

@@ -186,3 +186,17 @@ KERNEL_FN void hue_shift(const HueShift *args, HueShared *shared, int cell_x, in
         *args->result = result;
 }
 KERNEL_BLOCK(hue_shift, HueShift, HueShared, CLASSIC_THREADS)
+
+typedef struct {
+    Grid grid;
+    Image frame;
+    const HueModel *model;
+    uint8_t *map;
+} HueBackProject;
+
+KERNEL_FN void hue_back_project(const HueBackProject *args, int x, int y, bool edge) {
+    const uint8_t *pixel = rgb_at(args->frame, x, y);
+    uint8_t *weight = args->map + (size_t)y * (size_t)args->grid.width + (size_t)x;
+    *weight = (uint8_t)max_i(*weight, args->model->weights[hue_of(pixel[0], pixel[1], pixel[2])]);
+}
+KERNEL_MAP(hue_back_project, HueBackProject)

@@ -1,0 +1,205 @@
+/* Looking for a target: the stages scan and probe, and the choice among their peaks. */
+#include <pthread.h>
+
+#include "models/track/pursuit.h"
+
+enum {
+    SURVEY_PERIOD = 8, /* frames, while the target is in view */
+    SURVEY_LEADS = 2,
+    TILE_STEP = 28, /* cells */
+};
+
+static float taper[MAP_SIDE];
+
+static void make_taper(void) {
+    const double ramp = TUNE(ramp, 16);
+    for (int i = 0; i < MAP_SIDE; i++)
+        taper[i] = (float)pow(sin(M_PI_2 * fmin((MAP_CENTRE + 0.5 - abs(i - MAP_CENTRE)) / ramp, 1)), 2);
+}
+
+bool pursuit_surveys(const Sighting *sighting, int elapsed) {
+    return elapsed == 0 || sighting->lost || sighting->trail.age == 1 || sighting->trail.age % SURVEY_PERIOD == 0;
+}
+
+static float middle_of(int cell_side) {
+    return (float)cell_side * (MAP_CENTRE + 0.5F) - 0.5F;
+}
+
+static Point place_of(const Probe *probe, Peak peak) {
+    return point_plus(probe->centre, (float)probe->cell_side, view_step(probe->view, peak.x, peak.y));
+}
+
+static int reach_of(float cells) {
+    return (int)clamp_f(0.5F * cells * TUNE(box, 1), 0, MAP_CENTRE);
+}
+
+static const CellColour *see_colours(GpuStream *stream, const Pursuit *pursuit, const Probe *probe, const PatchPixel **patch) {
+    CellColour *colours = GPU_SCRATCH(stream, CellColour, MAP_CELLS);
+    *patch = patches_sample(stream, pursuit->frame, &probe->view, 1, probe->cell_side * MAP_SIDE);
+    GPU_RUN(stream, colour_cells, {MAP_SIDE, MAP_SIDE}, *patch, probe->cell_side, &pursuit->appearance->colours, colours);
+    return colours;
+}
+
+void pursuit_scan(GpuStream *stream, Pursuit *pursuit) {
+    pursuit->surveying = pursuit_surveys(&pursuit->sighting, pursuit->elapsed);
+    if (pursuit->elapsed == 0)
+        pursuit_start(stream, pursuit);
+    if (!pursuit->surveying)
+        return;
+    /* The map's outermost cells have no peaks, so they lie outside the frame. */
+    const Image frame = pursuit->frame.image;
+    const Point cell = {(float)frame.width / (MAP_SIDE - 2), (float)frame.height / (MAP_SIDE - 2)};
+    const Pose whole = {{(MAP_CENTRE - 0.5F) * cell.x, (MAP_CENTRE - 0.5F) * cell.y}, cell.x, cell.y};
+    Probe *scan = &pursuit->scan;
+    *scan = (Probe){whole.centre, pose_view(whole, (Point){CELL, CELL}, middle_of(CELL)), CELL};
+    const PatchPixel *patch;
+    const CellColour *colours = see_colours(stream, pursuit, scan, &patch);
+    const Box window = pursuit->sighting.window;
+    GPU_RUN(stream, peak_search, {1, 1}, colours, .colour_gain = 1, .surround_share = 1, .reach_x = reach_of(window.width / cell.x), .reach_y = reach_of(window.height / cell.y), .peaks = GPU_OUTPUT(stream, scan->peaks, PEAKS));
+}
+
+/* Does nothing if another probe already has a good view of that place. */
+static void add_probe(Pursuit *pursuit, Point centre) {
+    const Image frame = pursuit->frame.image;
+    centre = (Point){clamp_f(centre.x, 0, (float)frame.width), clamp_f(centre.y, 0, (float)frame.height)};
+    for (const Probe *probe = pursuit->probes; probe < pursuit->probes + pursuit->probe_count; probe++) {
+        const Point pixels = view_pixels(probe->view, point_minus(centre, probe->centre));
+        if (max_f(fabsf(pixels.x), fabsf(pixels.y)) < (float)probe->cell_side * (MAP_SIDE / 6.0F))
+            return;
+    }
+    const int cell_side = pursuit->fused ? CELL : 2;
+    const Point span = point_plus((Point){0, 0}, (float)cell_side, pursuit->sighting.norms.cells);
+    Pose pose = pursuit->sighting.trail.pose;
+    pose.centre = centre;
+    pursuit->probes[pursuit->probe_count++] = (Probe){centre, pose_view(pose, span, middle_of(cell_side)), cell_side};
+}
+
+/* Colours alone may not single a target out, so the filter also goes over the frame, some tiles at a time. */
+static void add_tiles(Pursuit *pursuit) {
+    Sighting *sighting = &pursuit->sighting;
+    const Image frame = pursuit->frame.image;
+    const float step_x = TILE_STEP * sighting->window.width / sighting->norms.cells.x;
+    const float step_y = TILE_STEP * sighting->window.height / sighting->norms.cells.y;
+    const int across = (int)clamp_f(ceilf((float)frame.width / step_x), 1, 1000), down = (int)clamp_f(ceilf((float)frame.height / step_y), 1, 1000);
+    for (int left = across * down; left > 0 && pursuit->probe_count < MOST_PROBES; left--) {
+        const int tile = (int)((uint32_t)sighting->next_tile % (uint32_t)(across * down)), row = tile / across;
+        add_probe(pursuit, (Point){((float)(tile % across) + 0.5F) * (float)frame.width / (float)across, ((float)row + 0.5F) * (float)frame.height / (float)down});
+        sighting->next_tile = tile + 1;
+    }
+}
+
+static void plan_probes(Pursuit *pursuit) {
+    Trail *trail = &pursuit->sighting.trail;
+    pursuit->probe_count = 0;
+    add_probe(pursuit, trail_advance(trail, pursuit->elapsed));
+    if (!pursuit->surveying)
+        return;
+    for (int i = 0; i < trail->rival_count; i++)
+        add_probe(pursuit, trail->rivals[i].place);
+    const int leads = pursuit->sighting.lost || trail->age <= 1 ? PEAKS : SURVEY_LEADS + 1;
+    for (const Peak *lead = pursuit->scan.peaks; lead < pursuit->scan.peaks + leads; lead++)
+        if (lead->score > TUNE(lead, 0.5) * pursuit->scan.peaks[0].score)
+            add_probe(pursuit, place_of(&pursuit->scan, *lead));
+    if (pursuit->fused && (pursuit->sighting.lost || pursuit->elapsed == 0))
+        add_tiles(pursuit);
+}
+
+static const float *see_features(GpuStream *stream, const PatchPixel *patch, const CellColour *colours) {
+    static pthread_once_t tables = PTHREAD_ONCE_INIT;
+    pthread_once(&tables, make_taper);
+    float *features = patches_features(stream, patch, 1, MAP_SIDE, colours, gpu_input(stream, taper, sizeof taper));
+    filter_transform_features(stream, features);
+    return features;
+}
+
+static void run_probe(GpuStream *stream, const Pursuit *pursuit, Probe *probe, const float *spectrum) {
+    const PatchPixel *patch;
+    const CellColour *colours = see_colours(stream, pursuit, probe, &patch);
+    const float *response = NULL;
+    if (pursuit->fused) {
+        probe->exposure = filter_expose(stream, see_features(stream, patch, colours), spectrum);
+        response = filter_response(stream, probe->exposure);
+    }
+    const Point cells = pursuit->sighting.norms.cells;
+    const bool expected = probe == pursuit->probes && !pursuit->sighting.lost;
+    const float pull = (pursuit->fused ? TUNE(pull, 0.3) : TUNE(cpull, 0.5)) / (cells.x * cells.y * (float)max_i(pursuit->elapsed, 1));
+    GPU_RUN(stream, peak_search, {1, 1}, colours, response, FILTER_LAG, 1.0F / MAP_CELLS, TUNE(colour_gain, 0.3), pursuit->fused ? TUNE(surround, 0.3) : TUNE(csurround, 0.3), reach_of(cells.x), reach_of(cells.y), expected ? pull : 0, GPU_OUTPUT(stream, probe->peaks, PEAKS));
+}
+
+static void train_first_filter(GpuStream *stream, Pursuit *pursuit) {
+    const PatchPixel *patch;
+    const CellColour *colours = see_colours(stream, pursuit, pursuit->probes, &patch);
+    const float *features = see_features(stream, patch, colours);
+    float *filter = pursuit->appearance->filter;
+    filter_plan_lesson(&pursuit->lesson, (Point){0, 0}, pursuit->sighting.norms.cells, true);
+    filter_learn(stream, filter, filter_expose(stream, features, filter_spectrum(stream, filter)), &pursuit->lesson);
+}
+
+void pursuit_probe(GpuStream *stream, Pursuit *pursuit) {
+    plan_probes(pursuit);
+    if (pursuit->fused && pursuit->elapsed == 0)
+        train_first_filter(stream, pursuit);
+    const float *spectrum = pursuit->fused ? filter_spectrum(stream, pursuit->appearance->filter) : NULL;
+    GPU_EACH(stream, i, pursuit->probe_count)
+        run_probe(stream, pursuit, &pursuit->probes[i], spectrum);
+}
+
+/* Undoes the taper, so that peaks compare wherever in a probe they lie. */
+static Peak levelled(Peak peak) {
+    const float gain = taper[MAP_CENTRE + (int)rintf(peak.x * 0.95F)] * taper[MAP_CENTRE + (int)rintf(peak.y * 0.95F)];
+    peak.response /= max_f(gain, TUNE(least_gain, 0.7));
+    return peak;
+}
+
+static float confidence_in(const Pursuit *pursuit, Peak peak) {
+    const Norms *norms = &pursuit->sighting.norms;
+    /* The floor keeps a target whose colours say little from being lost for that. */
+    const float floor = pursuit->fused ? TUNE(floor, 0.1) : TUNE(cfloor, 0.02);
+    const float colour = max_f(peak.contrast + floor, 0) / (max_f(norms->contrast, 0) + floor);
+    if (!pursuit->fused)
+        return colour;
+    const float e = TUNE(conf_exp, 0.6);
+    return powf(max_f(peak.response, 0) / max_f(norms->response, 0.01F), e) * powf(min_f(colour, TUNE(colour_most, 1.2)), 1 - e);
+}
+
+static int list_candidates(const Pursuit *pursuit, Candidate *candidates) {
+    const Image frame = pursuit->frame.image;
+    int count = 0;
+    for (int i = 0; i < pursuit->probe_count * PEAKS; i++) {
+        const Probe *probe = &pursuit->probes[i / PEAKS];
+        const Peak peak = probe->peaks[i % PEAKS];
+        const Point place = place_of(probe, peak);
+        if (peak.score > 0 && place.x >= 0 && place.y >= 0 && place.x <= (float)frame.width && place.y <= (float)frame.height)
+            candidates[count++] = (Candidate){place, confidence_in(pursuit, levelled(peak)), peak.score, i < PEAKS, .probe = i / PEAKS, .peak = i % PEAKS};
+    }
+    return count;
+}
+
+/* A new target is where it was said to be, and the peak nearest to that is the measure of later ones. */
+static void take_first_peak(Pursuit *pursuit) {
+    const Peak *peaks = pursuit->probes[0].peaks, *nearest = peaks;
+    for (const Peak *peak = peaks; peak < peaks + PEAKS && peak->score > 0; peak++)
+        nearest = hypotf(peak->x, peak->y) < hypotf(nearest->x, nearest->y) ? peak : nearest;
+    pursuit->sighting.norms.response = nearest->response;
+    pursuit->sighting.norms.contrast = nearest->contrast;
+}
+
+void pursuit_choose(Pursuit *pursuit) {
+    Sighting *sighting = &pursuit->sighting;
+    const bool starting = pursuit->elapsed == 0;
+    if (starting)
+        take_first_peak(pursuit);
+    Candidate candidates[MOST_PROBES * PEAKS + 1];
+    int count = list_candidates(pursuit, candidates);
+    if (starting)
+        candidates[count++] = (Candidate){sighting->trail.pose.centre, 1, INFINITY, true};
+    const Candidate *chosen = trail_choose(&sighting->trail, pursuit->probes[0].centre, candidates, count, pursuit->surveying);
+    pursuit->found = chosen != NULL;
+    sighting->confidence = chosen ? min_f(chosen->confidence, 1) : 0;
+    if (!chosen)
+        return;
+    pursuit->finder = &pursuit->probes[chosen->probe];
+    pursuit->peak = levelled(pursuit->finder->peaks[chosen->peak]);
+    pursuit->pose = sighting->trail.pose;
+    pursuit->pose.centre = chosen->place;
+}
