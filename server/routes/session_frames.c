@@ -44,7 +44,7 @@ static Status open_session(Visit *visit, const void *kind) {
     TRY(check_room(visit));
     const bool replaces = visit->record.exists;
     Record *record = &visit->record;
-    *record = (Record){.exists = true, .kind = kind};
+    *record = (Record){.exists = true, .kind = kind, .kind_format = ((const SessionKind *)kind)->format};
     record->ttl =
         query_given(request, "ttl") ? (int)query_integer(request, "ttl") : record->kind->default_ttl;
     TRY(take_frame(turn, &record->digest));
@@ -67,6 +67,7 @@ Status route_open_session(Request *request) {
 
 static Status repeat_frame(Visit *visit) {
     Turn *turn = &visit->turn;
+    TRY(visit_confirm(visit));
     if (turn->kind->repeat) {
         TRY(visit_load(visit));
         TRY(turn->kind->repeat(turn));
@@ -106,5 +107,5 @@ static Status add_frame(Visit *visit, const void *unused) {
 }
 
 Status route_add_frame(Request *request) {
-    return visit_run(request, add_frame, NULL);
+    return visit_run_trusting(request, add_frame, NULL);
 }

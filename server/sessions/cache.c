@@ -26,7 +26,7 @@ static Shelf shelves[DEVICE_KINDS];
 
 void resident_unload(Resident *resident) {
     if (resident->state)
-        resident->kind->close(resident->state);
+        resident->record.kind->close(resident->state);
     g_free(resident->state);
     *resident = (Resident){0};
 }
@@ -83,8 +83,8 @@ static GSList *shelve(Entry *entry) {
     Shelf *shelf = &shelves[resident->device->kind];
     if (!shelf->budget)
         shelf->budget = budget_of(resident->device);
-    entry->bytes = resident->kind->state_bytes + resident->kind->device_bytes(resident->state);
-    entry->expiry = clock_seconds() + resident->ttl;
+    entry->bytes = resident->record.kind->state_bytes + resident->record.kind->device_bytes(resident->state);
+    entry->expiry = clock_seconds() + resident->record.ttl;
     shelf->bytes += entry->bytes;
     g_queue_push_tail_link(&shelf->resting, &entry->link);
     GSList *evicted = NULL;

@@ -1,14 +1,12 @@
 /* The sessions whose state is in this process's device memory, and the line of requests at each. */
 #pragma once
 
-#include "server/sessions/session.h"
+#include "server/sessions/record.h"
 
 typedef struct {
-    const SessionKind *kind;
-    void *state; /* NULL if none is loaded */
+    Record record; /* the one that the state agrees with */
+    void *state;   /* NULL if none is loaded */
     GpuDevice *device;
-    int64_t stamp;
-    int ttl;
 } Resident;
 
 /* Waits for the requests that came earlier for this key. The result is the caller's alone until it leaves. */

@@ -1,11 +1,11 @@
 #include "server/sessions/record.h"
 
-#include <sodium.h>
-
 #include "server/base/feature.h"
 
 #define FIELDS "format kind kind_format ttl stamp frame digest created updated"
 enum { FORMAT, KIND, KIND_FORMAT, TTL, STAMP, FRAME, DIGEST, CREATED, UPDATED };
+
+enum { MOST_SCRIPT_BYTES = 8 << 10 };
 
 const SessionKind *session_kind_named(const char *name) {
     for (const Feature *feature = feature_list(); name && feature; feature = feature->next)
@@ -50,39 +50,76 @@ static const char *index_member(const Turn *turn) {
     return turn->key + strlen(SESSION_KEY_PREFIX);
 }
 
-static void send_beginning(const Turn *turn, const Record *record) {
+static void send_beginning(const Turn *turn, Record *record) {
+    record->created = g_get_real_time() / 1000;
     redis_send(turn->redis, "UNLINK %s", turn->key);
     redis_send(turn->redis, "ZADD " SESSION_INDEX " 0 %s", index_member(turn));
     redis_send(turn->redis, "HSET %s format %d kind %s kind_format %d ttl %d created %lld", turn->key,
                RECORD_FORMAT, record->kind->name, record->kind->format, record->ttl,
-               (long long)record->updated);
+               (long long)record->created);
 }
 
-static void send_changes(const Turn *turn) {
+static void add_pair(GArray *arguments, const char *field, Bytes value) {
+    const Bytes pair[] = {bytes_of_text(field), value};
+    g_array_append_vals(arguments, pair, LENGTH_OF(pair));
+}
+
+static Bytes text_of(const Turn *turn, int64_t number) {
+    return bytes_of_text(request_printf(turn->request, "%lld", (long long)number));
+}
+
+/* Renews the record, and queues `command` followed by each field that changes and its value. */
+static void send_fields(const Turn *turn, Record *record, Bytes reply, const Bytes *command, int words) {
+    record->stamp = (int64_t)((uint64_t)g_random_int() << 32 | g_random_int());
+    record->updated = g_get_real_time() / 1000;
+    g_autoptr(GArray) arguments = g_array_sized_new(false, false, sizeof(Bytes), 24);
+    g_array_append_vals(arguments, command, words);
+    add_pair(arguments, "stamp", text_of(turn, record->stamp));
+    add_pair(arguments, "frame", text_of(turn, record->frame));
+    add_pair(arguments, "digest", text_of(turn, record->digest));
+    add_pair(arguments, "updated", text_of(turn, record->updated));
+    if (reply.data)
+        add_pair(arguments, "reply", reply);
     for (guint i = 0; i < turn->changes->len; i++) {
         const FieldChange *change = &g_array_index(turn->changes, FieldChange, i);
-        const Bytes arguments[] = {bytes_of_text(change->erase ? "HDEL" : "HSET"), bytes_of_text(turn->key),
-                                   bytes_of_text(change->field), change->value};
-        redis_send_list(turn->redis, arguments, LENGTH_OF(arguments) - change->erase);
+        if (!change->erase)
+            add_pair(arguments, change->field, change->value);
     }
+    redis_send_list(turn->redis, (const Bytes *)arguments->data, (int)arguments->len);
 }
 
 Status record_commit(const Turn *turn, Record *record, Bytes reply, bool replace) {
     Redis *redis = turn->redis;
-    randombytes_buf(&record->stamp, sizeof record->stamp);
-    record->updated = g_get_real_time() / 1000;
     redis_begin(redis);
     if (replace)
         send_beginning(turn, record);
-    send_changes(turn);
-    /* hiredis ignores the arguments that a format does not use. */
-    redis_send(redis,
-               reply.data ? "HSET %s stamp %lld frame %lld digest %lld updated %lld reply %b"
-                          : "HSET %s stamp %lld frame %lld digest %lld updated %lld",
-               turn->key, (long long)record->stamp, (long long)record->frame, (long long)record->digest,
-               (long long)record->updated, reply.data, reply.size);
+    for (guint i = 0; i < turn->changes->len; i++)
+        if (g_array_index(turn->changes, FieldChange, i).erase)
+            redis_send(redis, "HDEL %s %s", turn->key, g_array_index(turn->changes, FieldChange, i).field);
+    send_fields(turn, record, reply, (Bytes[]){BYTES_LITERAL("HSET"), bytes_of_text(turn->key)}, 2);
     redis_send(redis, "EXPIRE %s %d", turn->key, record->ttl);
     return redis_commit(redis, NULL);
+}
+
+bool record_is_small_change(const Turn *turn, Bytes reply) {
+    size_t bytes = reply.size;
+    for (guint i = 0; i < turn->changes->len; i++) {
+        const FieldChange *change = &g_array_index(turn->changes, FieldChange, i);
+        bytes += change->erase ? MOST_SCRIPT_BYTES : strlen(change->field) + change->value.size;
+    }
+    return bytes < MOST_SCRIPT_BYTES;
+}
+
+Status record_swap(const Turn *turn, Record *record, Bytes reply) {
+    const Bytes command[] = {BYTES_LITERAL("EVAL"),
+                             BYTES_LITERAL("if redis.call('HGET', KEYS[1], 'stamp') ~= ARGV[1] then return 0 end "
+                                           "redis.call('HSET', KEYS[1], unpack(ARGV, 3)) "
+                                           "return redis.call('EXPIRE', KEYS[1], ARGV[2])"),
+                             BYTES_LITERAL("1"), bytes_of_text(turn->key), text_of(turn, record->stamp), text_of(turn, record->ttl)};
+    const redisReply *swapped;
+    send_fields(turn, record, reply, command, LENGTH_OF(command));
+    TRY(redis_flush(turn->redis, &swapped));
+    return swapped->integer ? STATUS_OK : redis_fail_conflict(&turn->request->problem);
 }
 
 Status record_last_reply(const Turn *turn, Bytes *reply) {

@@ -39,6 +39,12 @@ Status record_watch(const Turn *turn, Record *record);
 /* Gives the record a new stamp, and writes it with the turn's changes. `reply` may have NULL data. */
 Status record_commit(const Turn *turn, Record *record, Bytes reply, bool replace);
 
+/* Whether the turn's changes suit record_swap. Redis copies and hashes whatever passes through a script. */
+bool record_is_small_change(const Turn *turn, Bytes reply);
+
+/* As record_commit, for a record that is not watched: it conflicts unless Redis has the record's stamp. */
+Status record_swap(const Turn *turn, Record *record, Bytes reply);
+
 Status record_last_reply(const Turn *turn, Bytes *reply);
 Status record_touch(const Turn *turn, const Record *record);
 Status record_delete(const Turn *turn);

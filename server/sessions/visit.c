@@ -5,12 +5,32 @@
 
 enum { MOST_ATTEMPTS = 4 };
 
+Status visit_confirm(Visit *visit) {
+    if (!visit->assumed)
+        return STATUS_OK;
+    visit->assumed = false;
+    Record stored;
+    TRY(record_watch(&visit->turn, &stored));
+    if (stored.exists && stored.stamp == visit->record.stamp)
+        return STATUS_OK;
+    return redis_fail_conflict(&visit->turn.request->problem);
+}
+
+static Status find_record(Visit *visit, bool trusting) {
+    Resident *resident = visit->resident;
+    visit->assumed = trusting && resident->state && resident->device == visit->turn.request->device;
+    if (visit->assumed)
+        visit->record = resident->record;
+    else
+        TRY(record_watch(&visit->turn, &visit->record));
+    if (!visit->record.exists || resident->record.stamp != visit->record.stamp)
+        resident_unload(resident);
+    return STATUS_OK;
+}
+
 static Status attempt(Visit *visit, VisitBody *body, const void *context) {
     Turn *turn = &visit->turn;
     g_array_set_size(turn->changes, 0);
-    TRY(record_watch(turn, &visit->record));
-    if (!visit->record.exists || visit->resident->stamp != visit->record.stamp)
-        resident_unload(visit->resident);
     turn->kind = visit->record.kind;
     turn->stored_format = visit->record.kind_format;
     turn->frame = visit->record.frame;
@@ -19,23 +39,43 @@ static Status attempt(Visit *visit, VisitBody *body, const void *context) {
     const Status status = body(visit, context);
     if ((status >= STATUS_BUSY || (status != STATUS_OK && turn->changed)) && turn->state == visit->resident->state)
         resident_unload(visit->resident);
+    /* A refusal may rest on a record that is out of date. */
+    if (status != STATUS_OK && status < STATUS_BUSY)
+        TRY(visit_confirm(visit));
+    return status;
+}
+
+static Status run_attempts(Visit *visit, bool trusting, VisitBody *body, const void *context) {
+    Request *request = visit->turn.request;
+    const Reply blank = request->reply;
+    for (int number = 1;; number++) {
+        TRY(find_record(visit, trusting && number == 1));
+        const Status status = attempt(visit, body, context);
+        if (status == STATUS_OK || !redis_conflicted(&request->problem) || number == MOST_ATTEMPTS)
+            return status;
+        request->reply = blank;
+        request->problem_fields = NULL;
+    }
+}
+
+static Status run_visit(Request *request, bool trusting, VisitBody *body, const void *context) {
+    const char *key = request_printf(request, SESSION_KEY_PREFIX "%s:%s", key_owner(request->key), request_path(request, "id"));
+    g_autoptr(GArray) changes = g_array_new(false, false, sizeof(FieldChange));
+    Visit visit = {{.request = request, .key = key, .changes = changes}, .resident = cache_enter(key)};
+    Status status = redis_borrow(STORE_SESSIONS, &request->pool, &visit.turn.redis);
+    if (status == STATUS_OK)
+        status = run_attempts(&visit, trusting, body, context);
+    pool_release(&request->pool, visit.turn.redis);
+    cache_leave(visit.resident);
     return status;
 }
 
 Status visit_run(Request *request, VisitBody *body, const void *context) {
-    const char *key = request_printf(request, SESSION_KEY_PREFIX "%s:%s", key_owner(request->key),
-                                     request_path(request, "id"));
-    g_autoptr(GArray) changes = g_array_new(false, false, sizeof(FieldChange));
-    Visit visit = {{.request = request, .key = key, .changes = changes}, .resident = cache_enter(key)};
-    Status status = redis_borrow(STORE_SESSIONS, &request->pool, &visit.turn.redis);
-    for (int left = status == STATUS_OK ? MOST_ATTEMPTS : 0; left > 0; left--) {
-        status = attempt(&visit, body, context);
-        if (status == STATUS_OK || !redis_conflicted(&request->problem))
-            break;
-    }
-    pool_release(&request->pool, visit.turn.redis);
-    cache_leave(visit.resident);
-    return status;
+    return run_visit(request, false, body, context);
+}
+
+Status visit_run_trusting(Request *request, VisitBody *body, const void *context) {
+    return run_visit(request, true, body, context);
 }
 
 Status visit_require(Visit *visit) {
@@ -50,8 +90,7 @@ Status visit_require(Visit *visit) {
 void visit_new_state(Visit *visit, Resident *resident) {
     const Record *record = &visit->record;
     resident_unload(resident);
-    *resident = (Resident){record->kind, g_malloc0(record->kind->state_bytes), visit->turn.request->device,
-                           record->stamp, record->ttl};
+    *resident = (Resident){*record, g_malloc0(record->kind->state_bytes), visit->turn.request->device};
     visit->turn.kind = record->kind;
     visit->turn.state = resident->state;
 }
@@ -73,9 +112,18 @@ Status visit_load(Visit *visit) {
     return status;
 }
 
+static Status write_record(Visit *visit, Bytes reply, bool replace) {
+    if (visit->assumed && record_is_small_change(&visit->turn, reply)) {
+        visit->assumed = false;
+        return record_swap(&visit->turn, &visit->record, reply);
+    }
+    TRY(visit_confirm(visit));
+    return record_commit(&visit->turn, &visit->record, reply, replace);
+}
+
 Status visit_commit(Visit *visit, Bytes reply, bool replace) {
-    const Status status = record_commit(&visit->turn, &visit->record, reply, replace);
-    visit->resident->stamp = visit->record.stamp;
+    const Status status = write_record(visit, reply, replace);
+    visit->resident->record = visit->record;
     if (status != STATUS_OK)
         resident_unload(visit->resident);
     return status;

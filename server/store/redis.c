@@ -171,11 +171,14 @@ Status redis_commit(Redis *redis, const redisReply **replies) {
     TRY(redis_call(redis, &reply, "EXEC"));
     redis->watching = false;
     if (reply->type == REDIS_REPLY_NIL)
-        return FAIL(redis->pool->problem, STATUS_CONFLICT, WRITE_CONFLICT,
-                    "Another request changed this at the same moment. Retry.");
+        return redis_fail_conflict(redis->pool->problem);
     if (replies)
         *replies = reply;
     return STATUS_OK;
+}
+
+Status redis_fail_conflict(Problem *problem) {
+    return FAIL(problem, STATUS_CONFLICT, WRITE_CONFLICT, "Another request changed this at the same moment. Retry.");
 }
 
 bool redis_conflicted(const Problem *problem) {

@@ -44,6 +44,7 @@ Status redis_call(Redis *redis, const redisReply **reply, const char *format, ..
 void redis_watch(Redis *redis, const char *key);
 void redis_begin(Redis *redis);
 Status redis_commit(Redis *redis, const redisReply **replies);
+Status redis_fail_conflict(Problem *problem);
 bool redis_conflicted(const Problem *problem);
 
 /* Queue this in a transaction that deletes personal data: the embedded Redis then rewrites its files. */
