@@ -45,6 +45,9 @@ def load() -> Node:
         operation["responses"].setdefault("default", {"$ref": "#/components/responses/Problem"})
         if operation.pop("x-images", False):
             operation.setdefault("parameters", []).extend(image_parameters)
+        # OpenAPI allows no other keys beside a parameter's $ref.
+        parameters = operation.get("parameters", [])
+        parameters[:] = [resolve(document, entry) if len(entry) > 1 else entry for entry in parameters]
     return document
 
 
