@@ -77,4 +77,4 @@ $(BUILD)/generated/api.c $(BUILD)/generated/api.h &: api/generate.py $(wildcard 
 	@$(PYTHON) api/generate.py $(BUILD)/generated
 
 -include $(call files,$(BUILD)/objects $(BUILD)/cuda,*.d)
-include gpu/cuda/module.mk tests/tests.mk
+include gpu/cuda/module.mk tests/tests.mk tests/fuzz/fuzz.mk

@@ -32,7 +32,7 @@ test-packages:
 	@deploy/install-packages deploy/packages/*.build deploy/packages/*.test
 
 test: test-packages
-	@$(MAKE) programs $(VENV)/ready
+	@$(MAKE) all $(TEST_PROGRAMS) $(if $(SANITIZE),,$(BUILD)/bench-kernels) $(VENV)/ready
 	@tests/run $(BUILD) $(VENV) $(TEST_PROGRAMS)
 
 SOURCE_FOLDERS := api clients deploy gpu models server tests

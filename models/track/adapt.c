@@ -8,7 +8,8 @@ enum { LEAST_SIDE = 4, LEAST_CONTEXT_SIZE = 20 };
 static void take_close_up(GpuStream *stream, Pursuit *pursuit, Pose pose) {
     pursuit->close_view = pose_view(pose, (Point){CLOSE_UP_SPAN, CLOSE_UP_SPAN}, 0.5F * (CLOSE_UP_SIDE - 1));
     if (!pursuit->close_up && pursuit->elapsed == 0 && pursuit->frame.image.depth != DEPTH_U8)
-        patches_measure_levels(stream, pursuit->frame.image, pursuit->close_view, &pursuit->appearance->levels);
+        patches_measure_levels(stream, pursuit->frame.image, pursuit->close_view,
+                               &pursuit->appearance->levels);
     pursuit->close_up = patches_sample(stream, pursuit->frame, &pursuit->close_view, 1, CLOSE_UP_SIDE);
 }
 
@@ -19,17 +20,20 @@ static Focus focus_at(const Pursuit *pursuit, Point offset) {
 /* The probe shows the same margin on every side, but no more of a long target than the filter can hold. */
 static Point cells_of(Pose pose) {
     const float margin = TUNE(context, 3) * max_f(pose_size(pose), LEAST_CONTEXT_SIZE);
-    return (Point){clamp_f(MAP_SIDE * pose.width / (pose.width + margin), 2, FILTER_SIDE), clamp_f(MAP_SIDE * pose.height / (pose.height + margin), 2, FILTER_SIDE)};
+    return (Point){clamp_f(MAP_SIDE * pose.width / (pose.width + margin), 2, FILTER_SIDE),
+                   clamp_f(MAP_SIDE * pose.height / (pose.height + margin), 2, FILTER_SIDE)};
 }
 
 void pursuit_start(GpuStream *stream, Pursuit *pursuit) {
     Sighting *sighting = &pursuit->sighting;
     const Box box = sighting->window;
     const Pose pose = {{box.x + box.width / 2, box.y + box.height / 2}, box.width, box.height, 0};
-    *sighting = (Sighting){sighting->id, .window = box, .trail = {pose}, .norms = {cells_of(pose), {box.width, box.height}}};
+    *sighting = (Sighting){sighting->id, .window = box, .trail = {pose},
+                           .norms = {cells_of(pose), {box.width, box.height}}};
     gpu_zero(stream, pursuit->appearance, (pursuit->fused ? &FUSED : &CAMSHIFT)->appearance_bytes);
     take_close_up(stream, pursuit, pose);
-    GPU_RUN(stream, colour_learn, {1, 1}, pursuit->close_up, focus_at(pursuit, (Point){0, 0}), 1, TUNE(prior, 1e-4), TUNE(core, 1), TUNE(square, 1.5), &pursuit->appearance->colours);
+    GPU_RUN(stream, colour_learn, {1, 1}, pursuit->close_up, focus_at(pursuit, (Point){0, 0}), 1,
+            TUNE(prior, 1e-4), TUNE(core, 1), TUNE(square, 1.5), &pursuit->appearance->colours);
 }
 
 void pursuit_measure(GpuStream *stream, Pursuit *pursuit) {
@@ -37,7 +41,10 @@ void pursuit_measure(GpuStream *stream, Pursuit *pursuit) {
     if (!pursuit->found)
         return;
     take_close_up(stream, pursuit, pursuit->pose);
-    GPU_RUN(stream, colour_shift, {1, 1}, pursuit->close_up, &pursuit->appearance->colours, focus_at(pursuit, (Point){0, 0}), (int)(pursuit->fused ? TUNE(shifts, 2) : TUNE(cshifts, 4)), pursuit->fused ? TUNE(sreach, 1.4) : TUNE(csreach, 1.4), pursuit->fused ? TUNE(mreach, 1.7) : TUNE(cmreach, 1.7), GPU_OUTPUT(stream, &pursuit->blob, 1));
+    GPU_RUN(stream, colour_shift, {1, 1}, pursuit->close_up, &pursuit->appearance->colours,
+            focus_at(pursuit, (Point){0, 0}), (int)(pursuit->fused ? TUNE(shifts, 2) : TUNE(cshifts, 4)),
+            pursuit->fused ? TUNE(sreach, 1.4) : TUNE(csreach, 1.4),
+            pursuit->fused ? TUNE(mreach, 1.7) : TUNE(cmreach, 1.7), GPU_OUTPUT(stream, &pursuit->blob, 1));
     if (pursuit->fused)
         shape_measure(stream, &pursuit->shape, pursuit->frame, pursuit->pose, pursuit->appearance->templates);
 }
@@ -48,11 +55,16 @@ static Pose drawn_to_colours(const Pursuit *pursuit, Pose pose) {
     const Norms *norms = &pursuit->sighting.norms;
     const Blob *blob = &pursuit->blob;
     const float trust = clamp_f((blob->inside - blob->around) * TUNE(trust, 3), 0, 1);
-    const Point pull = view_step(pursuit->close_view, blob->x - norms->colour_centre.x, blob->y - norms->colour_centre.y);
-    pose.centre = point_plus(pose.centre, pursuit->fused ? trust * TUNE(centre_rate, 0.15) : TUNE(ccentre, 1), pull);
-    const float wider = 0.5F * logf((blob->xx + 1) / (norms->colour_spread.x + 1)), higher = 0.5F * logf((blob->yy + 1) / (norms->colour_spread.y + 1));
-    const float size = trust * (pursuit->fused ? TUNE(csize, 0.03) : TUNE(ccsize, 0.1)) * 0.5F * (wider + higher);
-    const float aspect = trust * (pursuit->fused ? TUNE(caspect, 0.05) : TUNE(ccaspect, 0.1)) * 0.5F * (wider - higher);
+    const Point pull =
+        view_step(pursuit->close_view, blob->x - norms->colour_centre.x, blob->y - norms->colour_centre.y);
+    pose.centre =
+        point_plus(pose.centre, pursuit->fused ? trust * TUNE(centre_rate, 0.15) : TUNE(ccentre, 1), pull);
+    const float wider = 0.5F * logf((blob->xx + 1) / (norms->colour_spread.x + 1)),
+                higher = 0.5F * logf((blob->yy + 1) / (norms->colour_spread.y + 1));
+    const float size =
+        trust * (pursuit->fused ? TUNE(csize, 0.03) : TUNE(ccsize, 0.1)) * 0.5F * (wider + higher);
+    const float aspect =
+        trust * (pursuit->fused ? TUNE(caspect, 0.05) : TUNE(ccaspect, 0.1)) * 0.5F * (wider - higher);
     pose.width *= expf(size + aspect);
     pose.height *= expf(size - aspect);
     return pose;
@@ -62,26 +74,37 @@ static Pose within_bounds(const Pursuit *pursuit, Pose pose) {
     const Image frame = pursuit->frame.image;
     const Point first = pursuit->sighting.norms.first_size;
     const float longest = (float)max_i(frame.width, frame.height);
-    return (Pose){{clamp_f(pose.centre.x, 0, (float)frame.width), clamp_f(pose.centre.y, 0, (float)frame.height)},
-                  clamp_f(pose.width, min_f(first.x, LEAST_SIDE), longest), clamp_f(pose.height, min_f(first.y, LEAST_SIDE), longest),
-                  remainderf(pose.angle, 2 * (float)M_PI)};
+    return (Pose){
+        {clamp_f(pose.centre.x, 0, (float)frame.width), clamp_f(pose.centre.y, 0, (float)frame.height)},
+        clamp_f(pose.width, min_f(first.x, LEAST_SIDE), longest),
+        clamp_f(pose.height, min_f(first.y, LEAST_SIDE), longest),
+        remainderf(pose.angle, 2 * (float)M_PI)};
 }
 
 static void learn_appearance(GpuStream *stream, Pursuit *pursuit, Pose pose) {
     Appearance *appearance = pursuit->appearance;
     Norms *norms = &pursuit->sighting.norms;
     const Point moved = view_pixels(pursuit->close_view, point_minus(pose.centre, pursuit->pose.centre));
-    const float zeal = clamp_f((pursuit->sighting.confidence - (pursuit->fused ? TUNE(zeal0, 0.5) : TUNE(czeal0, 0.5))) / TUNE(zeal1, 0.3), 0, 1);
-    norms->response += zeal * max_f(1 / (float)(pursuit->sighting.trail.age + 1), TUNE(norm_rate, 0.04)) * (pursuit->peak.response - norms->response);
-    norms->contrast += zeal * max_f(1 / (float)(pursuit->sighting.trail.age + 1), TUNE(norm_rate, 0.04)) * (pursuit->peak.contrast - norms->contrast);
-    GPU_RUN(stream, colour_learn, {1, 1}, pursuit->close_up, focus_at(pursuit, moved), zeal * (pursuit->fused ? TUNE(colour_rate, 0.02) : TUNE(ccolour_rate, 0.03)), TUNE(prior, 1e-4), TUNE(core, 1), TUNE(square, 1.5), &appearance->colours);
+    const float zeal =
+        clamp_f((pursuit->sighting.confidence - (pursuit->fused ? TUNE(zeal0, 0.5) : TUNE(czeal0, 0.5))) /
+                    TUNE(zeal1, 0.3),
+                0, 1);
+    norms->response += zeal * max_f(1 / (float)(pursuit->sighting.trail.age + 1), TUNE(norm_rate, 0.04)) *
+                       (pursuit->peak.response - norms->response);
+    norms->contrast += zeal * max_f(1 / (float)(pursuit->sighting.trail.age + 1), TUNE(norm_rate, 0.04)) *
+                       (pursuit->peak.contrast - norms->contrast);
+    GPU_RUN(stream, colour_learn, {1, 1}, pursuit->close_up, focus_at(pursuit, moved),
+            zeal * (pursuit->fused ? TUNE(colour_rate, 0.02) : TUNE(ccolour_rate, 0.03)), TUNE(prior, 1e-4),
+            TUNE(core, 1), TUNE(square, 1.5), &appearance->colours);
     if (!pursuit->fused)
         return;
-    const Point pixels = view_pixels(pursuit->finder->view, point_minus(pose.centre, pursuit->finder->centre));
+    const Point pixels =
+        view_pixels(pursuit->finder->view, point_minus(pose.centre, pursuit->finder->centre));
     filter_plan_lesson(&pursuit->lesson, (Point){pixels.x / CELL, pixels.y / CELL}, norms->cells, false);
     pursuit->lesson.zeal = zeal;
     filter_learn(stream, appearance->filter, pursuit->finder->exposure, &pursuit->lesson);
-    shape_remember(stream, &pursuit->shape, &norms->shape, appearance->templates, zeal * TUNE(shape_rate, 0.025));
+    shape_remember(stream, &pursuit->shape, &norms->shape, appearance->templates,
+                   zeal * TUNE(shape_rate, 0.025));
 }
 
 static void take_first_measures(GpuStream *stream, Pursuit *pursuit) {
@@ -93,7 +116,8 @@ static void take_first_measures(GpuStream *stream, Pursuit *pursuit) {
         shape_remember(stream, &pursuit->shape, &norms->shape, pursuit->appearance->templates, 1);
 }
 
-/* The pose after a frame in which the target was found. A crowded target teaches nothing, and keeps its course. */
+/* The pose after a frame in which the target was found. A crowded target teaches nothing, and keeps its
+ * course. */
 static Pose settle(GpuStream *stream, Pursuit *pursuit) {
     Sighting *sighting = &pursuit->sighting;
     Pose pose = pursuit->pose;
@@ -102,7 +126,8 @@ static Pose settle(GpuStream *stream, Pursuit *pursuit) {
         return pose;
     }
     if (trail_is_crowded(&sighting->trail, pursuit->probes[0].centre)) {
-        pose.centre = point_plus(pursuit->probes[0].centre, TUNE(crowd_gain, 0.15), point_minus(pose.centre, pursuit->probes[0].centre));
+        pose.centre = point_plus(pursuit->probes[0].centre, TUNE(crowd_gain, 0.15),
+                                 point_minus(pose.centre, pursuit->probes[0].centre));
         return pose;
     }
     if (pursuit->fused)
@@ -118,9 +143,11 @@ static Pose settle(GpuStream *stream, Pursuit *pursuit) {
 /* The window holds the pose's ellipse, as far as that is in the frame. */
 static Box window_of(Pose pose, Image frame) {
     const float cosine = cosf(pose.angle), sine = sinf(pose.angle);
-    const float reach_x = 0.5F * hypotf(pose.width * cosine, pose.height * sine), reach_y = 0.5F * hypotf(pose.width * sine, pose.height * cosine);
+    const float reach_x = 0.5F * hypotf(pose.width * cosine, pose.height * sine),
+                reach_y = 0.5F * hypotf(pose.width * sine, pose.height * cosine);
     const float x = max_f(pose.centre.x - reach_x, 0), y = max_f(pose.centre.y - reach_y, 0);
-    return (Box){x, y, min_f(pose.centre.x + reach_x, (float)frame.width) - x, min_f(pose.centre.y + reach_y, (float)frame.height) - y};
+    return (Box){x, y, min_f(pose.centre.x + reach_x, (float)frame.width) - x,
+                 min_f(pose.centre.y + reach_y, (float)frame.height) - y};
 }
 
 static float degrees_from_upright(float radians) {
@@ -131,9 +158,12 @@ static float degrees_from_upright(float radians) {
 static Ellipse ellipse_of_blob(const Pursuit *pursuit, Point centre) {
     const Blob *blob = &pursuit->blob;
     const View view = pursuit->close_view;
-    const float xx = blob->xx * view.ux * view.ux, xy = blob->xy * view.ux * view.vy, yy = blob->yy * view.vy * view.vy;
+    const float xx = blob->xx * view.ux * view.ux, xy = blob->xy * view.ux * view.vy,
+                yy = blob->yy * view.vy * view.vy;
     const float mean = 0.5F * (xx + yy), spread = hypotf(0.5F * (xx - yy), xy);
-    return (Ellipse){centre.x, centre.y, 4 * sqrtf(max_f(mean - spread, 0)), 4 * sqrtf(max_f(mean + spread, 0)), degrees_from_upright((float)M_PI_2 + 0.5F * atan2f(2 * xy, xx - yy))};
+    return (Ellipse){centre.x, centre.y, 4 * sqrtf(max_f(mean - spread, 0)),
+                     4 * sqrtf(max_f(mean + spread, 0)),
+                     degrees_from_upright((float)M_PI_2 + 0.5F * atan2f(2 * xy, xx - yy))};
 }
 
 void pursuit_learn(GpuStream *stream, Pursuit *pursuit) {
@@ -143,7 +173,9 @@ void pursuit_learn(GpuStream *stream, Pursuit *pursuit) {
         trail_extend(&sighting->trail, pose.centre, pursuit->elapsed);
         sighting->trail.pose = pose;
         sighting->window = window_of(pose, pursuit->frame.image);
-        sighting->ellipse = pursuit->fused ? (Ellipse){pose.centre.x, pose.centre.y, pose.width, pose.height, degrees_from_upright(pose.angle)} : ellipse_of_blob(pursuit, pose.centre);
+        sighting->ellipse = pursuit->fused ? (Ellipse){pose.centre.x, pose.centre.y, pose.width, pose.height,
+                                                       degrees_from_upright(pose.angle)}
+                                           : ellipse_of_blob(pursuit, pose.centre);
     } else {
         sighting->trail.unseen += sighting->trail.unseen < MOST_COUNTED;
     }

@@ -79,8 +79,8 @@ static Status run_classic(GpuStream *stream, const TargetStep *steps, int count,
         if (step->elapsed == 0)
             GPU_RUN(stream, hue_learn, {1, 1}, step->frame, window, model);
         GPU_RUN(stream, hue_shift, {1, 1}, step->frame, model, window,
-                .most_shifts = step->elapsed == 0 ? 0 : MOST_SHIFTS, .add_margin = resize && step->elapsed > 0,
-                .result = GPU_OUTPUT(stream, &results[i], 1));
+                .most_shifts = step->elapsed == 0 ? 0 : MOST_SHIFTS,
+                .add_margin = resize && step->elapsed > 0, .result = GPU_OUTPUT(stream, &results[i], 1));
     }
     TRY(gpu_wait(stream));
     for (int i = 0; i < count; i++)
@@ -100,5 +100,7 @@ static void back_project(GpuStream *stream, const Target *target, Image frame, u
     GPU_RUN(stream, hue_back_project, {frame.width, frame.height}, frame, target->appearance.data, map);
 }
 
-const TrackMethod CLASSIC_CAMSHIFT = {"classic-camshift", sizeof(HueModel), 1e-4, true, run_camshift, back_project};
-const TrackMethod CLASSIC_MEANSHIFT = {"classic-meanshift", sizeof(HueModel), 1e-4, true, run_meanshift, back_project};
+const TrackMethod CLASSIC_CAMSHIFT = {"classic-camshift", sizeof(HueModel), 1e-4, true,
+                                      run_camshift,       back_project};
+const TrackMethod CLASSIC_MEANSHIFT = {"classic-meanshift", sizeof(HueModel), 1e-4, true,
+                                       run_meanshift,       back_project};

@@ -22,8 +22,11 @@ static Lines columns_of(const float *map, int points, bool inverse) {
 
 const float *filter_spectrum(GpuStream *stream, const float *filter) {
     const float *spectrum = GPU_SCRATCH(stream, float, MAP_FLOATS);
-    GPU_RUN(stream, fourier_lines, {TEAMS, FILTER_SIDE}, lines_of(filter, FILTER_SIDE * CHANNELS, CHANNELS, FILTER_SIDE, false), rows_of(spectrum, MAP_SIDE, false));
-    GPU_RUN(stream, fourier_lines, {TEAMS, MAP_SIDE}, columns_of(spectrum, FILTER_SIDE, false), columns_of(spectrum, MAP_SIDE, false));
+    GPU_RUN(stream, fourier_lines, {TEAMS, FILTER_SIDE},
+            lines_of(filter, FILTER_SIDE * CHANNELS, CHANNELS, FILTER_SIDE, false),
+            rows_of(spectrum, MAP_SIDE, false));
+    GPU_RUN(stream, fourier_lines, {TEAMS, MAP_SIDE}, columns_of(spectrum, FILTER_SIDE, false),
+            columns_of(spectrum, MAP_SIDE, false));
     return spectrum;
 }
 
@@ -41,7 +44,9 @@ Exposure filter_expose(GpuStream *stream, const float *features, const float *sp
 
 static void invert_and_transpose(GpuStream *stream, Product *source, Product *target) {
     if (source && target)
-        GPU_RUN(stream, fourier_transposing, {MAP_SIDE / TEAM_LANES, 1}, {source->im, source->re, TEAM_LANES, 0, MAP_SIDE, MAP_SIDE}, {target->im, target->re, TEAM_LANES * MAP_SIDE, 0, 1, MAP_SIDE});
+        GPU_RUN(stream, fourier_transposing, {MAP_SIDE / TEAM_LANES, 1},
+                {source->im, source->re, TEAM_LANES, 0, MAP_SIDE, MAP_SIDE},
+                {target->im, target->re, TEAM_LANES * MAP_SIDE, 0, 1, MAP_SIDE});
 }
 
 const float *filter_response(GpuStream *stream, Exposure exposure) {
@@ -75,12 +80,17 @@ void filter_plan_lesson(Lesson *lesson, Point place, Point cells, bool starting)
 }
 
 /* A step of projected gradient descent, preconditioned by the features' power at each frequency. */
-static void descend(GpuStream *stream, float *filter, Exposure exposure, const Label *label, Point cells, float keep, float step, float *correction) {
-    GPU_RUN(stream, filter_correct, {MAP_SIDE, MAP_SIDE}, exposure.features, exposure.product, label, keep, TUNE(inertia, 0.5) * MAP_CELLS, correction);
-    GPU_RUN(stream, fourier_lines, {TEAMS, MAP_SIDE}, columns_of(correction, MAP_SIDE, true), columns_of(correction, FILTER_SIDE, true));
-    GPU_RUN(stream, fourier_lines, {TEAMS, FILTER_SIDE}, rows_of(correction, MAP_SIDE, true), rows_of(correction, FILTER_SIDE, true));
+static void descend(GpuStream *stream, float *filter, Exposure exposure, const Label *label, Point cells,
+                    float keep, float step, float *correction) {
+    GPU_RUN(stream, filter_correct, {MAP_SIDE, MAP_SIDE}, exposure.features, exposure.product, label, keep,
+            TUNE(inertia, 0.5) * MAP_CELLS, correction);
+    GPU_RUN(stream, fourier_lines, {TEAMS, MAP_SIDE}, columns_of(correction, MAP_SIDE, true),
+            columns_of(correction, FILTER_SIDE, true));
+    GPU_RUN(stream, fourier_lines, {TEAMS, FILTER_SIDE}, rows_of(correction, MAP_SIDE, true),
+            rows_of(correction, FILTER_SIDE, true));
     const float m = TUNE(support, 0.5);
-    GPU_RUN(stream, filter_update, {FILTER_SIDE * CHANNELS, FILTER_SIDE}, correction, m * cells.x, m * cells.y, keep, step / MAP_CELLS, filter);
+    GPU_RUN(stream, filter_update, {FILTER_SIDE * CHANNELS, FILTER_SIDE}, correction, m * cells.x,
+            m * cells.y, keep, step / MAP_CELLS, filter);
 }
 
 void filter_learn(GpuStream *stream, float *filter, Exposure exposure, const Lesson *lesson) {
@@ -90,6 +100,8 @@ void filter_learn(GpuStream *stream, float *filter, Exposure exposure, const Les
     for (int i = 0; i < steps; i++) {
         if (i > 0)
             exposure = filter_expose(stream, exposure.features, filter_spectrum(stream, filter));
-        descend(stream, filter, exposure, label, lesson->cells, i > 0 ? 1 : 1 - lesson->zeal * TUNE(decay, 0.02), lesson->starting ? TUNE(first_step, 1.5) : lesson->zeal * TUNE(step, 0.4), correction);
+        descend(stream, filter, exposure, label, lesson->cells,
+                i > 0 ? 1 : 1 - lesson->zeal * TUNE(decay, 0.02),
+                lesson->starting ? TUNE(first_step, 1.5) : lesson->zeal * TUNE(step, 0.4), correction);
     }
 }

@@ -10,19 +10,24 @@ void patches_measure_levels(GpuStream *stream, Image frame, View view, Levels *l
 
 const PatchPixel *patches_sample(GpuStream *stream, Frame frame, const View *views, int count, int side) {
     PatchPixel *patches = GPU_SCRATCH(stream, PatchPixel, count * side * side);
-    GPU_RUN(stream, patch_sample, {side / TILE_SIDE, count * side / TILE_SIDE}, frame.image, gpu_input(stream, views, (size_t)count * sizeof *views), frame.levels, patches);
+    GPU_RUN(stream, patch_sample, {side / TILE_SIDE, count * side / TILE_SIDE}, frame.image,
+            gpu_input(stream, views, (size_t)count * sizeof *views), frame.levels, patches);
     return patches;
 }
 
-float *patches_features(GpuStream *stream, const PatchPixel *patches, int count, int cells, const CellColour *colours, const float *taper) {
+float *patches_features(GpuStream *stream, const PatchPixel *patches, int count, int cells,
+                        const CellColour *colours, const float *taper) {
     const int side = CELL * cells, pixels = count * side * side, all_cells = count * cells * cells;
-    float *across = GPU_SCRATCH(stream, float, pixels), *down = GPU_SCRATCH(stream, float, pixels), *least = GPU_SCRATCH(stream, float, pixels);
-    float *histograms = GPU_SCRATCH(stream, float, all_cells * DIRECTIONS), *energies = GPU_SCRATCH(stream, float, all_cells);
-    float *features = GPU_SCRATCH(stream, float, all_cells * (colours ? CHANNELS : DIRECTIONS));
+    float *across = GPU_SCRATCH(stream, float, pixels), *down = GPU_SCRATCH(stream, float, pixels),
+          *least = GPU_SCRATCH(stream, float, pixels);
+    float *histograms = GPU_SCRATCH(stream, float, all_cells *DIRECTIONS),
+          *energies = GPU_SCRATCH(stream, float, all_cells);
+    float *features = GPU_SCRATCH(stream, float, all_cells *(colours ? CHANNELS : DIRECTIONS));
     const Grid grid = {cells, count * cells};
     GPU_RUN(stream, patch_gradient, {side, count * side, 1}, patches, across, down, least);
     GPU_RUN(stream, cell_histograms, grid, across, down, least, histograms, energies);
     const float h = TUNE(hue_gain, 8), g = TUNE(grey_gain, 2), l = TUNE(like_gain, 1);
-    GPU_RUN(stream, cell_features, grid, histograms, energies, colours, taper, TUNE(noise, 10), TUNE(hue_most, 6), {h, h, h, h, h, h, g, l}, {0, 0, 0, 0, 0, 0, 0.5F, 0}, features);
+    GPU_RUN(stream, cell_features, grid, histograms, energies, colours, taper, TUNE(noise, 10),
+            TUNE(hue_most, 6), {h, h, h, h, h, h, g, l}, {0, 0, 0, 0, 0, 0, 0.5F, 0}, features);
     return features;
 }

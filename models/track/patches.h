@@ -13,9 +13,11 @@ typedef struct {
 /* Sets `levels` from what a close-up shows. */
 void patches_measure_levels(GpuStream *stream, Image frame, View view, Levels *levels);
 
-/* `count` patches of `side` pixels each way, a multiple of 32, one below the other. The views must last until the stream waits. */
+/* `count` patches of `side` pixels each way, a multiple of 32, one below the other. The views must last until
+ * the stream waits. */
 const PatchPixel *patches_sample(GpuStream *stream, Frame frame, const View *views, int count, int side);
 
 /* For patches of `cells` cells each way. With `colours` a cell has CHANNELS features, and otherwise only its
  * DIRECTIONS. `taper` is on the device, and has a gain for each row and column. */
-float *patches_features(GpuStream *stream, const PatchPixel *patches, int count, int cells, const CellColour *colours, const float *taper);
+float *patches_features(GpuStream *stream, const PatchPixel *patches, int count, int cells,
+                        const CellColour *colours, const float *taper);

@@ -3,7 +3,17 @@
 
 #include "gpu/kernels/track/view.h"
 #include <stdlib.h>
-#define TUNE(name, value) ({ static float v_; static int s_; if (!s_) { const char *t_ = getenv(#name); v_ = t_ ? (float)atof(t_) : (float)(value); s_ = 1; } v_; })
+#define TUNE(name, value) \
+    ({ \
+        static float v_; \
+        static int s_; \
+        if (!s_) { \
+            const char *t_ = getenv(#name); \
+            v_ = t_ ? (float)atof(t_) : (float)(value); \
+            s_ = 1; \
+        } \
+        v_; \
+    })
 
 typedef struct {
     float x, y;
@@ -36,7 +46,12 @@ static inline View pose_view(Pose pose, Point span, float middle) {
     const float cosine = cosf(pose.angle), sine = sinf(pose.angle);
     const float across = pose.width / span.x, down = pose.height / span.y;
     const Point u = {across * cosine, across * sine}, v = {-down * sine, down * cosine};
-    return (View){pose.centre.x - 0.5F - middle * (u.x + v.x), pose.centre.y - 0.5F - middle * (u.y + v.y), u.x, u.y, v.x, v.y};
+    return (View){pose.centre.x - 0.5F - middle * (u.x + v.x),
+                  pose.centre.y - 0.5F - middle * (u.y + v.y),
+                  u.x,
+                  u.y,
+                  v.x,
+                  v.y};
 }
 
 /* The step in the frame that is (i, j) pixels in the patch. */
@@ -47,5 +62,6 @@ static inline Point view_step(View view, float i, float j) {
 /* The inverse of view_step. */
 static inline Point view_pixels(View view, Point step) {
     const float scale = 1 / (view.ux * view.vy - view.uy * view.vx);
-    return (Point){scale * (step.x * view.vy - step.y * view.vx), scale * (step.y * view.ux - step.x * view.uy)};
+    return (Point){scale * (step.x * view.vy - step.y * view.vx),
+                   scale * (step.y * view.ux - step.x * view.uy)};
 }

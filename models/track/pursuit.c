@@ -1,7 +1,8 @@
 /* Takes a batch of targets through the stages, as many at a time as share launches well. */
 #include "models/track/pursuit.h"
 
-/* A probe of `fused` needs 1.2 MB of scratch. The CPU takes one target at a time, to keep that in its cache. */
+/* A probe of `fused` needs 1.2 MB of scratch. The CPU takes one target at a time, to keep that in its cache.
+ */
 enum { FUSED_PROBES_AT_ONCE = 64, CAMSHIFT_PROBES_AT_ONCE = 512 };
 
 static int probes_of(const TargetStep *step) {
@@ -28,7 +29,8 @@ static void begin(Pursuit *pursuit, const TargetStep *step, bool fused) {
 }
 
 static Status run_group(GpuStream *stream, Pursuit *pursuits, int count) {
-    static void (*const stages[])(GpuStream *, Pursuit *) = {pursuit_scan, pursuit_probe, pursuit_measure, pursuit_learn};
+    static void (*const stages[])(GpuStream *, Pursuit *) = {pursuit_scan, pursuit_probe, pursuit_measure,
+                                                             pursuit_learn};
     const ScratchMark mark = gpu_scratch_mark(stream);
     for (int stage = 0; stage < LENGTH_OF(stages); stage++) {
         GPU_EACH(stream, i, count)
@@ -40,7 +42,9 @@ static Status run_group(GpuStream *stream, Pursuit *pursuits, int count) {
 }
 
 static Status run_pursuits(GpuStream *stream, const TargetStep *steps, int count, bool fused) {
-    const int most_probes = gpu_stream_device(stream)->kind == DEVICE_CPU ? 1 : fused ? FUSED_PROBES_AT_ONCE : CAMSHIFT_PROBES_AT_ONCE;
+    const int most_probes = gpu_stream_device(stream)->kind == DEVICE_CPU ? 1
+                            : fused                                       ? FUSED_PROBES_AT_ONCE
+                                                                          : CAMSHIFT_PROBES_AT_ONCE;
     Pursuit *pursuits = gpu_host_scratch(stream, (size_t)min_i(count, most_probes) * sizeof *pursuits);
     Sighting *results = gpu_host_scratch(stream, (size_t)count * sizeof *results);
     TRY(gpu_wait(stream));
@@ -67,8 +71,10 @@ static Status run_camshift(GpuStream *stream, const TargetStep *steps, int count
 
 static void back_project(GpuStream *stream, const Target *target, Image frame, uint8_t *map) {
     const Appearance *appearance = target->appearance.data;
-    GPU_RUN(stream, colour_back_project, {frame.width, frame.height}, frame, &appearance->levels, &appearance->colours, map);
+    GPU_RUN(stream, colour_back_project, {frame.width, frame.height}, frame, &appearance->levels,
+            &appearance->colours, map);
 }
 
 const TrackMethod FUSED = {"fused", sizeof(Appearance), 2e-3, false, run_fused, back_project};
-const TrackMethod CAMSHIFT = {"camshift", offsetof(Appearance, filter), 2e-4, false, run_camshift, back_project};
+const TrackMethod CAMSHIFT = {"camshift",  offsetof(Appearance, filter), 2e-4, false, run_camshift,
+                              back_project};

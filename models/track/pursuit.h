@@ -1,12 +1,13 @@
-/* One target's way through one frame, for the methods `camshift` and `fused`. It has four stages, and the host
- * decides after each:
+/* One target's way through one frame, for the methods `camshift` and `fused`. It has four stages, and the
+ * host decides after each:
  *
  *   scan     now and then, and while the target is lost: where in the whole frame are its colours?
  *   probe    around where it is expected, and at other places worth a look: how well does each peak match?
  *   measure  at the peak that was chosen: its exact place, size and rotation
  *   learn    from what was measured
  *
- * `fused` has a correlation filter and shape filters beside its colour model. `camshift` has the colours alone. */
+ * `fused` has a correlation filter and shape filters beside its colour model. `camshift` has the colours
+ * alone. */
 #pragma once
 
 #include "gpu/kernels/track/colour.h"

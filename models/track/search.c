@@ -18,7 +18,8 @@ static void make_taper(void) {
 }
 
 bool pursuit_surveys(const Sighting *sighting, int elapsed) {
-    return elapsed == 0 || sighting->lost || sighting->trail.age == 1 || sighting->trail.age % SURVEY_PERIOD == 0;
+    return elapsed == 0 || sighting->lost || sighting->trail.age == 1 ||
+           sighting->trail.age % SURVEY_PERIOD == 0;
 }
 
 static float middle_of(int cell_side) {
@@ -33,10 +34,12 @@ static int reach_of(float cells) {
     return (int)clamp_f(0.5F * cells * TUNE(box, 1), 0, MAP_CENTRE);
 }
 
-static const CellColour *see_colours(GpuStream *stream, const Pursuit *pursuit, const Probe *probe, const PatchPixel **patch) {
+static const CellColour *see_colours(GpuStream *stream, const Pursuit *pursuit, const Probe *probe,
+                                     const PatchPixel **patch) {
     CellColour *colours = GPU_SCRATCH(stream, CellColour, MAP_CELLS);
     *patch = patches_sample(stream, pursuit->frame, &probe->view, 1, probe->cell_side * MAP_SIDE);
-    GPU_RUN(stream, colour_cells, {MAP_SIDE, MAP_SIDE}, *patch, probe->cell_side, &pursuit->appearance->colours, colours);
+    GPU_RUN(stream, colour_cells, {MAP_SIDE, MAP_SIDE}, *patch, probe->cell_side,
+            &pursuit->appearance->colours, colours);
     return colours;
 }
 
@@ -55,7 +58,9 @@ void pursuit_scan(GpuStream *stream, Pursuit *pursuit) {
     const PatchPixel *patch;
     const CellColour *colours = see_colours(stream, pursuit, scan, &patch);
     const Box window = pursuit->sighting.window;
-    GPU_RUN(stream, peak_search, {1, 1}, colours, .colour_gain = 1, .surround_share = 1, .reach_x = reach_of(window.width / cell.x), .reach_y = reach_of(window.height / cell.y), .peaks = GPU_OUTPUT(stream, scan->peaks, PEAKS));
+    GPU_RUN(stream, peak_search, {1, 1}, colours, .colour_gain = 1, .surround_share = 1,
+            .reach_x = reach_of(window.width / cell.x), .reach_y = reach_of(window.height / cell.y),
+            .peaks = GPU_OUTPUT(stream, scan->peaks, PEAKS));
 }
 
 /* Does nothing if another probe already has a good view of that place. */
@@ -71,7 +76,8 @@ static void add_probe(Pursuit *pursuit, Point centre) {
     const Point span = point_plus((Point){0, 0}, (float)cell_side, pursuit->sighting.norms.cells);
     Pose pose = pursuit->sighting.trail.pose;
     pose.centre = centre;
-    pursuit->probes[pursuit->probe_count++] = (Probe){centre, pose_view(pose, span, middle_of(cell_side)), cell_side};
+    pursuit->probes[pursuit->probe_count++] =
+        (Probe){centre, pose_view(pose, span, middle_of(cell_side)), cell_side};
 }
 
 /* Colours alone may not single a target out, so the filter also goes over the frame, some tiles at a time. */
@@ -80,10 +86,13 @@ static void add_tiles(Pursuit *pursuit) {
     const Image frame = pursuit->frame.image;
     const float step_x = TILE_STEP * sighting->window.width / sighting->norms.cells.x;
     const float step_y = TILE_STEP * sighting->window.height / sighting->norms.cells.y;
-    const int across = (int)clamp_f(ceilf((float)frame.width / step_x), 1, 1000), down = (int)clamp_f(ceilf((float)frame.height / step_y), 1, 1000);
+    const int across = (int)clamp_f(ceilf((float)frame.width / step_x), 1, 1000),
+              down = (int)clamp_f(ceilf((float)frame.height / step_y), 1, 1000);
     for (int left = across * down; left > 0 && pursuit->probe_count < MOST_PROBES; left--) {
-        const int tile = (int)((uint32_t)sighting->next_tile % (uint32_t)(across * down)), row = tile / across;
-        add_probe(pursuit, (Point){((float)(tile % across) + 0.5F) * (float)frame.width / (float)across, ((float)row + 0.5F) * (float)frame.height / (float)down});
+        const int tile = (int)((uint32_t)sighting->next_tile % (uint32_t)(across * down)),
+                  row = tile / across;
+        add_probe(pursuit, (Point){((float)(tile % across) + 0.5F) * (float)frame.width / (float)across,
+                                   ((float)row + 0.5F) * (float)frame.height / (float)down});
         sighting->next_tile = tile + 1;
     }
 }
@@ -107,7 +116,8 @@ static void plan_probes(Pursuit *pursuit) {
 static const float *see_features(GpuStream *stream, const PatchPixel *patch, const CellColour *colours) {
     static pthread_once_t tables = PTHREAD_ONCE_INIT;
     pthread_once(&tables, make_taper);
-    float *features = patches_features(stream, patch, 1, MAP_SIDE, colours, gpu_input(stream, taper, sizeof taper));
+    float *features =
+        patches_features(stream, patch, 1, MAP_SIDE, colours, gpu_input(stream, taper, sizeof taper));
     filter_transform_features(stream, features);
     return features;
 }
@@ -122,8 +132,12 @@ static void run_probe(GpuStream *stream, const Pursuit *pursuit, Probe *probe, c
     }
     const Point cells = pursuit->sighting.norms.cells;
     const bool expected = probe == pursuit->probes && !pursuit->sighting.lost;
-    const float pull = (pursuit->fused ? TUNE(pull, 0.3) : TUNE(cpull, 0.5)) / (cells.x * cells.y * (float)max_i(pursuit->elapsed, 1));
-    GPU_RUN(stream, peak_search, {1, 1}, colours, response, FILTER_LAG, 1.0F / MAP_CELLS, TUNE(colour_gain, 0.3), pursuit->fused ? TUNE(surround, 0.3) : TUNE(csurround, 0.3), reach_of(cells.x), reach_of(cells.y), expected ? pull : 0, GPU_OUTPUT(stream, probe->peaks, PEAKS));
+    const float pull = (pursuit->fused ? TUNE(pull, 0.3) : TUNE(cpull, 0.5)) /
+                       (cells.x * cells.y * (float)max_i(pursuit->elapsed, 1));
+    GPU_RUN(stream, peak_search, {1, 1}, colours, response, FILTER_LAG, 1.0F / MAP_CELLS,
+            TUNE(colour_gain, 0.3), pursuit->fused ? TUNE(surround, 0.3) : TUNE(csurround, 0.3),
+            reach_of(cells.x), reach_of(cells.y), expected ? pull : 0,
+            GPU_OUTPUT(stream, probe->peaks, PEAKS));
 }
 
 static void train_first_filter(GpuStream *stream, Pursuit *pursuit) {
@@ -132,7 +146,8 @@ static void train_first_filter(GpuStream *stream, Pursuit *pursuit) {
     const float *features = see_features(stream, patch, colours);
     float *filter = pursuit->appearance->filter;
     filter_plan_lesson(&pursuit->lesson, (Point){0, 0}, pursuit->sighting.norms.cells, true);
-    filter_learn(stream, filter, filter_expose(stream, features, filter_spectrum(stream, filter)), &pursuit->lesson);
+    filter_learn(stream, filter, filter_expose(stream, features, filter_spectrum(stream, filter)),
+                 &pursuit->lesson);
 }
 
 void pursuit_probe(GpuStream *stream, Pursuit *pursuit) {
@@ -146,7 +161,8 @@ void pursuit_probe(GpuStream *stream, Pursuit *pursuit) {
 
 /* Undoes the taper, so that peaks compare wherever in a probe they lie. */
 static Peak levelled(Peak peak) {
-    const float gain = taper[MAP_CENTRE + (int)rintf(peak.x * 0.95F)] * taper[MAP_CENTRE + (int)rintf(peak.y * 0.95F)];
+    const float gain =
+        taper[MAP_CENTRE + (int)rintf(peak.x * 0.95F)] * taper[MAP_CENTRE + (int)rintf(peak.y * 0.95F)];
     peak.response /= max_f(gain, TUNE(least_gain, 0.7));
     return peak;
 }
@@ -159,7 +175,8 @@ static float confidence_in(const Pursuit *pursuit, Peak peak) {
     if (!pursuit->fused)
         return colour;
     const float e = TUNE(conf_exp, 0.6);
-    return powf(max_f(peak.response, 0) / max_f(norms->response, 0.01F), e) * powf(min_f(colour, TUNE(colour_most, 1.2)), 1 - e);
+    return powf(max_f(peak.response, 0) / max_f(norms->response, 0.01F), e) *
+           powf(min_f(colour, TUNE(colour_most, 1.2)), 1 - e);
 }
 
 static int list_candidates(const Pursuit *pursuit, Candidate *candidates) {
@@ -169,8 +186,14 @@ static int list_candidates(const Pursuit *pursuit, Candidate *candidates) {
         const Probe *probe = &pursuit->probes[i / PEAKS];
         const Peak peak = probe->peaks[i % PEAKS];
         const Point place = place_of(probe, peak);
-        if (peak.score > 0 && place.x >= 0 && place.y >= 0 && place.x <= (float)frame.width && place.y <= (float)frame.height)
-            candidates[count++] = (Candidate){place, confidence_in(pursuit, levelled(peak)), peak.score, i < PEAKS, .probe = i / PEAKS, .peak = i % PEAKS};
+        if (peak.score > 0 && place.x >= 0 && place.y >= 0 && place.x <= (float)frame.width &&
+            place.y <= (float)frame.height)
+            candidates[count++] = (Candidate){place,
+                                              confidence_in(pursuit, levelled(peak)),
+                                              peak.score,
+                                              i < PEAKS,
+                                              .probe = i / PEAKS,
+                                              .peak = i % PEAKS};
     }
     return count;
 }
@@ -193,7 +216,8 @@ void pursuit_choose(Pursuit *pursuit) {
     int count = list_candidates(pursuit, candidates);
     if (starting)
         candidates[count++] = (Candidate){sighting->trail.pose.centre, 1, INFINITY, true};
-    const Candidate *chosen = trail_choose(&sighting->trail, pursuit->probes[0].centre, candidates, count, pursuit->surveying);
+    const Candidate *chosen =
+        trail_choose(&sighting->trail, pursuit->probes[0].centre, candidates, count, pursuit->surveying);
     pursuit->found = chosen != NULL;
     sighting->confidence = chosen ? min_f(chosen->confidence, 1) : 0;
     if (!chosen)

@@ -3,7 +3,15 @@
 #include <complex.h>
 #include <pthread.h>
 
-enum { SIZE, ASPECT, ROTATION, MIDDLE = SHAPE_STEPS / 2, FINE = 4, MOST_SLIDE = 3, TRIALS = 2 * FINE * MOST_SLIDE + 1 };
+enum {
+    SIZE,
+    ASPECT,
+    ROTATION,
+    MIDDLE = SHAPE_STEPS / 2,
+    FINE = 4,
+    MOST_SLIDE = 3,
+    TRIALS = 2 * FINE * MOST_SLIDE + 1
+};
 
 static float step_taper[SHAPE_STEPS], cell_taper[SHAPE_CELLS];
 static float complex waves[SHAPE_FREQUENCIES][SHAPE_STEPS];
@@ -19,7 +27,8 @@ static void make_tables(void) {
         for (int lag = 0; lag < SHAPE_STEPS; lag++)
             waves[k][lag] = (float complex)cexp(-I * turn * k * lag);
         for (int trial = 0; trial < TRIALS; trial++)
-            responses[trial][k] = (float complex)cexp(turn * k * (I * ((double)trial / FINE - MOST_SLIDE) - 0.5 * sigma * sigma * turn * k));
+            responses[trial][k] = (float complex)cexp(
+                turn * k * (I * ((double)trial / FINE - MOST_SLIDE) - 0.5 * sigma * sigma * turn * k));
     }
 }
 
@@ -40,14 +49,18 @@ void shape_measure(GpuStream *stream, ShapeWork *work, Frame frame, Pose pose, c
     const int side = CELL * SHAPE_CELLS;
     const float span = (float)side / TUNE(shape_pad, 1.2);
     for (int i = 0; i < SHAPE_SAMPLES; i++)
-        work->views[i] = pose_view(slid(pose, i / SHAPE_STEPS, (float)(i % SHAPE_STEPS - MIDDLE)), (Point){span, span}, 0.5F * (float)(side - 1));
+        work->views[i] = pose_view(slid(pose, i / SHAPE_STEPS, (float)(i % SHAPE_STEPS - MIDDLE)),
+                                   (Point){span, span}, 0.5F * (float)(side - 1));
     for (int axis = 0; axis < SHAPE_AXES; axis++)
         work->slides[axis] = 0;
     const PatchPixel *patches = patches_sample(stream, frame, work->views, SHAPE_SAMPLES, side);
-    work->samples = patches_features(stream, patches, SHAPE_SAMPLES, SHAPE_CELLS, NULL, gpu_input(stream, cell_taper, sizeof cell_taper));
+    work->samples = patches_features(stream, patches, SHAPE_SAMPLES, SHAPE_CELLS, NULL,
+                                     gpu_input(stream, cell_taper, sizeof cell_taper));
     float *products = GPU_SCRATCH(stream, float, 2 * SHAPE_STEPS * SHAPE_SAMPLES);
     GPU_RUN(stream, shape_products, {2 * SHAPE_STEPS, SHAPE_SAMPLES}, templates, work->samples, products);
-    GPU_RUN(stream, shape_correlate, {2 * SHAPE_STEPS, SHAPE_AXES}, products, gpu_input(stream, step_taper, sizeof step_taper), GPU_OUTPUT(stream, work->correlations, SHAPE_AXES));
+    GPU_RUN(stream, shape_correlate, {2 * SHAPE_STEPS, SHAPE_AXES}, products,
+            gpu_input(stream, step_taper, sizeof step_taper),
+            GPU_OUTPUT(stream, work->correlations, SHAPE_AXES));
 }
 
 static float complex frequency_of(const float *correlation, int k) {
@@ -63,7 +76,8 @@ static float find_slide(const float *correlation, const float *power) {
     for (int k = 1; k < SHAPE_FREQUENCIES; k++) {
         const float complex filtered = frequency_of(correlation, k) / (power[k] + TUNE(shape_lambda, 0.01));
         for (int trial = 0; trial < TRIALS; trial++)
-            heights[trial] += crealf(filtered) * crealf(responses[trial][k]) - cimagf(filtered) * cimagf(responses[trial][k]);
+            heights[trial] += crealf(filtered) * crealf(responses[trial][k]) -
+                              cimagf(filtered) * cimagf(responses[trial][k]);
     }
     int best = TRIALS / 2;
     for (int trial = 1; trial < TRIALS - 1; trial++)
@@ -74,7 +88,8 @@ static float find_slide(const float *correlation, const float *power) {
 Pose shape_estimate(ShapeWork *work, const ShapeMemory *memory, Pose pose) {
     const float gains[SHAPE_AXES] = {TUNE(size_gain, 1), TUNE(aspect_gain, 0.7), TUNE(turn_gain, 1)};
     for (int axis = 0; axis < SHAPE_AXES; axis++) {
-        work->slides[axis] = gains[axis] * find_slide(work->correlations[axis].with_templates, memory->power[axis]);
+        work->slides[axis] =
+            gains[axis] * find_slide(work->correlations[axis].with_templates, memory->power[axis]);
         if (axis == ROTATION)
             work->slides[axis] *= min_f(fabsf(work->slides[axis]) / TUNE(turn_dead, 0.5), 1);
         pose = slid(pose, axis, work->slides[axis]);
@@ -82,9 +97,12 @@ Pose shape_estimate(ShapeWork *work, const ShapeMemory *memory, Pose pose) {
     return pose;
 }
 
-void shape_remember(GpuStream *stream, const ShapeWork *work, ShapeMemory *memory, float *templates, float rate) {
+void shape_remember(GpuStream *stream, const ShapeWork *work, ShapeMemory *memory, float *templates,
+                    float rate) {
     for (int axis = 0; axis < SHAPE_AXES; axis++)
         for (int k = 0; k < SHAPE_FREQUENCIES; k++)
-            memory->power[axis][k] += rate * (crealf(frequency_of(work->correlations[axis].with_itself, k)) - memory->power[axis][k]);
-    GPU_RUN(stream, shape_learn, {SHAPE_FLOATS, SHAPE_SAMPLES}, work->samples, {work->slides[SIZE], work->slides[ASPECT], work->slides[ROTATION]}, rate, templates);
+            memory->power[axis][k] += rate * (crealf(frequency_of(work->correlations[axis].with_itself, k)) -
+                                              memory->power[axis][k]);
+    GPU_RUN(stream, shape_learn, {SHAPE_FLOATS, SHAPE_SAMPLES}, work->samples,
+            {work->slides[SIZE], work->slides[ASPECT], work->slides[ROTATION]}, rate, templates);
 }

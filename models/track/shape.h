@@ -26,4 +26,5 @@ void shape_measure(GpuStream *stream, ShapeWork *work, Frame frame, Pose pose, c
 Pose shape_estimate(ShapeWork *work, const ShapeMemory *memory, Pose pose);
 
 /* Learns the samples, as seen from the pose that shape_estimate gave, if it was called. */
-void shape_remember(GpuStream *stream, const ShapeWork *work, ShapeMemory *memory, float *templates, float rate);
+void shape_remember(GpuStream *stream, const ShapeWork *work, ShapeMemory *memory, float *templates,
+                    float rate);

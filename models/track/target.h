@@ -18,7 +18,8 @@ static inline float box_area(Box box) {
 /* It has no area if they do not meet. */
 static inline Box box_intersect(Box a, Box b) {
     const float x = max_f(a.x, b.x), y = max_f(a.y, b.y);
-    return (Box){x, y, max_f(min_f(a.x + a.width, b.x + b.width) - x, 0), max_f(min_f(a.y + a.height, b.y + b.height) - y, 0)};
+    return (Box){x, y, max_f(min_f(a.x + a.width, b.x + b.width) - x, 0),
+                 max_f(min_f(a.y + a.height, b.y + b.height) - y, 0)};
 }
 
 /* The whole pixels of a window, of which there is always at least one. */
@@ -36,12 +37,12 @@ typedef struct {
 
 /* How a target usually looks, to measure a frame against. */
 typedef struct {
-    Point cells;            /* its size in a probe's map */
+    Point cells; /* its size in a probe's map */
     Point first_size;
     float response, contrast; /* running means of its peak's */
-    Point colour_centre;    /* of its colours in the first close-up */
-    Point colour_spread;    /* their variances there */
-    float density;          /* for the classic methods: the mean back-projection in the first window */
+    Point colour_centre;      /* of its colours in the first close-up */
+    Point colour_spread;      /* their variances there */
+    float density;            /* for the classic methods: the mean back-projection in the first window */
     ShapeMemory shape;
 } Norms;
 
@@ -74,11 +75,12 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t appearance_bytes;
-    double cost; /* rough seconds a step on one CPU core */
+    double cost;  /* rough seconds a step on one CPU core */
     bool classic; /* its frames are 8-bit RGB, and its appearances never change */
     /* Waits for the steps, and changes the sightings only if it succeeds. */
     Status (*run)(GpuStream *stream, const TargetStep *steps, int count);
-    /* Raises each byte of `map`, which has the frame's size, to the likelihood that its pixel is the target's. */
+    /* Raises each byte of `map`, which has the frame's size, to the likelihood that its pixel is the
+     * target's. */
     void (*back_project)(GpuStream *stream, const Target *target, Image frame, uint8_t *map);
 } TrackMethod;
 

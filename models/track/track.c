@@ -43,7 +43,8 @@ static TargetStep *prepare(GpuStream *stream, const TrackJob *job, TargetStep *s
 static void deliver(GpuStream *stream, const TrackJob *job, Image picture) {
     GPU_EACH(stream, i, job->count) {
         if (job->targets[i].save)
-            gpu_download(stream, job->targets[i].save, job->targets[i].appearance.data, job->method->appearance_bytes);
+            gpu_download(stream, job->targets[i].save, job->targets[i].appearance.data,
+                         job->method->appearance_bytes);
     }
     if (!job->picture.data)
         return;

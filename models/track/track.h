@@ -10,7 +10,7 @@ typedef struct {
     const TrackMethod *method;
     Target *targets;
     int count;
-    int elapsed; /* frames since the last; 0 if only targets that are starting have yet to see this one */
+    int elapsed;   /* frames since the last; 0 if only targets that are starting have yet to see this one */
     Image picture; /* optional, in host memory: see track_draw */
 } TrackJob;
 

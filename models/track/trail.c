@@ -17,7 +17,9 @@ Point trail_advance(Trail *trail, int elapsed) {
         rival->place = point_plus(rival->place, coasted(elapsed), rival->velocity);
         rival->unseen += min_i(elapsed, MOST_COASTED_FRAMES);
     }
-    const float trust = trail->unseen > 0 ? 0 : trail_is_crowded(trail, trail->pose.centre) ? 1 : TUNE(vel_trust, 0.7);
+    const float trust = trail->unseen > 0                             ? 0
+                        : trail_is_crowded(trail, trail->pose.centre) ? 1
+                                                                      : TUNE(vel_trust, 0.7);
     return point_plus(trail->pose.centre, trust * coasted(elapsed), trail->velocity);
 }
 
@@ -28,7 +30,8 @@ static float separation(const Trail *trail, Point a, Point b) {
 }
 
 static bool crowds(const Trail *trail, const Rival *rival, Point place) {
-    return trail->unseen == 0 && rival->confidence >= LEAST_TWIN && rival->age > 1 && separation(trail, rival->place, place) < TUNE(crowd, 1.3);
+    return trail->unseen == 0 && rival->confidence >= LEAST_TWIN && rival->age > 1 &&
+           separation(trail, rival->place, place) < TUNE(crowd, 1.3);
 }
 
 bool trail_is_crowded(const Trail *trail, Point place) {
@@ -40,7 +43,8 @@ bool trail_is_crowded(const Trail *trail, Point place) {
 
 /* The first sightings of a path count fully, and later ones refine it. */
 static Point refined_velocity(Point velocity, Point surprise, int frames, int age) {
-    return point_plus(velocity, max_f(1 / (float)max_i(age, 1), TUNE(vel_rate, 0.3)) / (float)max_i(frames, 1), surprise);
+    return point_plus(
+        velocity, max_f(1 / (float)max_i(age, 1), TUNE(vel_rate, 0.3)) / (float)max_i(frames, 1), surprise);
 }
 
 /* Several probes may have found the same thing. */
@@ -50,7 +54,8 @@ static void take_around(const Trail *trail, Point place, Candidate *candidates, 
 }
 
 /* The nearest candidate that is likelier to be the rival than the target. */
-static const Candidate *find_rival(const Trail *trail, const Rival *rival, Point expected, const Candidate *candidates, int count) {
+static const Candidate *find_rival(const Trail *trail, const Rival *rival, Point expected,
+                                   const Candidate *candidates, int count) {
     const Candidate *found = NULL;
     float nearest = TUNE(gate, 0.7) + TUNE(gate_grow, 0.1) * (float)min_i(rival->unseen, MOST_COASTED_FRAMES);
     for (const Candidate *candidate = candidates; candidate < candidates + count; candidate++) {
@@ -65,7 +70,8 @@ static const Candidate *find_rival(const Trail *trail, const Rival *rival, Point
     return found;
 }
 
-static void follow_rival(Trail *trail, Rival *rival, Point expected, Candidate *candidates, int count, bool surveyed) {
+static void follow_rival(Trail *trail, Rival *rival, Point expected, Candidate *candidates, int count,
+                         bool surveyed) {
     if (crowds(trail, rival, expected)) {
         rival->misses += rival->unseen > 4 * MOST_COASTED_FRAMES;
         return;
@@ -75,8 +81,10 @@ static void follow_rival(Trail *trail, Rival *rival, Point expected, Candidate *
         rival->misses += surveyed || separation(trail, rival->place, expected) < 1.5F;
         return;
     }
-    *rival = (Rival){found->place, refined_velocity(rival->velocity, point_minus(found->place, rival->place), rival->unseen, rival->age),
-                     0.5F * (rival->confidence + found->confidence), min_i(rival->age + 1, MOST_COUNTED)};
+    *rival = (Rival){
+        found->place,
+        refined_velocity(rival->velocity, point_minus(found->place, rival->place), rival->unseen, rival->age),
+        0.5F * (rival->confidence + found->confidence), min_i(rival->age + 1, MOST_COUNTED)};
     take_around(trail, found->place, candidates, count);
 }
 
@@ -119,7 +127,8 @@ static const Candidate *best_anywhere(const Trail *trail, const Candidate *candi
     float best_margin = 0;
     for (const Candidate *candidate = candidates; candidate < candidates + count; candidate++) {
         const float far = min_f(separation(trail, candidate->place, trail->pose.centre) / 3, 1);
-        const float margin = candidate->confidence - LEAST_TO_RESUME - far * (LEAST_TO_RECOVER - LEAST_TO_RESUME);
+        const float margin =
+            candidate->confidence - LEAST_TO_RESUME - far * (LEAST_TO_RECOVER - LEAST_TO_RESUME);
         if (!candidate->taken && margin > best_margin) {
             best = candidate;
             best_margin = margin;
@@ -134,7 +143,8 @@ const Candidate *trail_choose(Trail *trail, Point expected, Candidate *candidate
         return best_anywhere(trail, candidates, count);
     const Candidate *chosen = best_near(candidates, count);
     for (const Candidate *other = candidates; chosen && other < candidates + count; other++)
-        if (!other->taken && other->confidence >= LEAST_RIVAL && separation(trail, other->place, chosen->place) >= 1)
+        if (!other->taken && other->confidence >= LEAST_RIVAL &&
+            separation(trail, other->place, chosen->place) >= 1)
             note_rival(trail, other);
     return chosen;
 }
@@ -144,7 +154,8 @@ void trail_extend(Trail *trail, Point place, int elapsed) {
     if (trail->unseen > 0)
         trail->velocity = (Point){0, 0};
     else if (trail->age > 0 && !trail_is_crowded(trail, place))
-        trail->velocity = refined_velocity(trail->velocity, point_minus(place, coasting), elapsed, trail->age);
+        trail->velocity =
+            refined_velocity(trail->velocity, point_minus(place, coasting), elapsed, trail->age);
     trail->pose.centre = place;
     trail->age += trail->age < MOST_COUNTED;
     trail->unseen = 0;
@@ -152,8 +163,10 @@ void trail_extend(Trail *trail, Point place, int elapsed) {
 
 bool trail_is_sound(const Trail *trail) {
     const uint32_t most = MOST_COUNTED;
-    bool sound = (uint32_t)trail->rival_count <= MOST_RIVALS && (uint32_t)trail->age <= most && (uint32_t)trail->unseen <= most;
+    bool sound = (uint32_t)trail->rival_count <= MOST_RIVALS && (uint32_t)trail->age <= most &&
+                 (uint32_t)trail->unseen <= most;
     for (const Rival *rival = trail->rivals; rival < trail->rivals + MOST_RIVALS; rival++)
-        sound &= (uint32_t)rival->age <= most && (uint32_t)rival->unseen <= most && (uint32_t)rival->misses <= most;
+        sound &= (uint32_t)rival->age <= most && (uint32_t)rival->unseen <= most &&
+                 (uint32_t)rival->misses <= most;
     return sound;
 }

@@ -111,11 +111,15 @@ bool record_is_small_change(const Turn *turn, Bytes reply) {
 }
 
 Status record_swap(const Turn *turn, Record *record, Bytes reply) {
-    const Bytes command[] = {BYTES_LITERAL("EVAL"),
-                             BYTES_LITERAL("if redis.call('HGET', KEYS[1], 'stamp') ~= ARGV[1] then return 0 end "
-                                           "redis.call('HSET', KEYS[1], unpack(ARGV, 3)) "
-                                           "return redis.call('EXPIRE', KEYS[1], ARGV[2])"),
-                             BYTES_LITERAL("1"), bytes_of_text(turn->key), text_of(turn, record->stamp), text_of(turn, record->ttl)};
+    const Bytes command[] = {
+        BYTES_LITERAL("EVAL"),
+        BYTES_LITERAL("if redis.call('HGET', KEYS[1], 'stamp') ~= ARGV[1] then return 0 end "
+                      "redis.call('HSET', KEYS[1], unpack(ARGV, 3)) "
+                      "return redis.call('EXPIRE', KEYS[1], ARGV[2])"),
+        BYTES_LITERAL("1"),
+        bytes_of_text(turn->key),
+        text_of(turn, record->stamp),
+        text_of(turn, record->ttl)};
     const redisReply *swapped;
     send_fields(turn, record, reply, command, LENGTH_OF(command));
     TRY(redis_flush(turn->redis, &swapped));

@@ -24,7 +24,7 @@ typedef struct {
     Bytes file;        /* the request's frame, for work_decode */
     int stored_format; /* for `restore`: the kind's `format` when the session was made */
 
-    bool changed;      /* set it once the state has changed: a refusal after that closes the state too */
+    bool changed; /* set it once the state has changed: a refusal after that closes the state too */
 
     /* The layer's own. */
     struct Redis *redis;

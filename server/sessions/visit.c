@@ -37,7 +37,8 @@ static Status attempt(Visit *visit, VisitBody *body, const void *context) {
     turn->elapsed = 0;
     turn->changed = false;
     const Status status = body(visit, context);
-    if ((status >= STATUS_BUSY || (status != STATUS_OK && turn->changed)) && turn->state == visit->resident->state)
+    if ((status >= STATUS_BUSY || (status != STATUS_OK && turn->changed)) &&
+        turn->state == visit->resident->state)
         resident_unload(visit->resident);
     /* A refusal may rest on a record that is out of date. */
     if (status != STATUS_OK && status < STATUS_BUSY)
@@ -59,7 +60,8 @@ static Status run_attempts(Visit *visit, bool trusting, VisitBody *body, const v
 }
 
 static Status run_visit(Request *request, bool trusting, VisitBody *body, const void *context) {
-    const char *key = request_printf(request, SESSION_KEY_PREFIX "%s:%s", key_owner(request->key), request_path(request, "id"));
+    const char *key = request_printf(request, SESSION_KEY_PREFIX "%s:%s", key_owner(request->key),
+                                     request_path(request, "id"));
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(FieldChange));
     Visit visit = {{.request = request, .key = key, .changes = changes}, .resident = cache_enter(key)};
     Status status = redis_borrow(STORE_SESSIONS, &request->pool, &visit.turn.redis);

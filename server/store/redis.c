@@ -178,7 +178,8 @@ Status redis_commit(Redis *redis, const redisReply **replies) {
 }
 
 Status redis_fail_conflict(Problem *problem) {
-    return FAIL(problem, STATUS_CONFLICT, WRITE_CONFLICT, "Another request changed this at the same moment. Retry.");
+    return FAIL(problem, STATUS_CONFLICT, WRITE_CONFLICT,
+                "Another request changed this at the same moment. Retry.");
 }
 
 bool redis_conflicted(const Problem *problem) {

@@ -19,7 +19,8 @@ static cJSON *add_target(cJSON *list, const Sighting *sighting) {
     json_add_text(target, "status", sighting->lost ? "lost" : "tracking");
     json_add_bool(target, "recovered", sighting->recovered);
     json_add_fixed(target, "confidence", sighting->confidence, 3);
-    json_add_box(target, "window", sighting->window.x, sighting->window.y, sighting->window.width, sighting->window.height);
+    json_add_box(target, "window", sighting->window.x, sighting->window.y, sighting->window.width,
+                 sighting->window.height);
     cJSON *ellipse = json_add_object(target, "ellipse");
     json_add_fixed(ellipse, "cx", sighting->ellipse.cx, 2);
     json_add_fixed(ellipse, "cy", sighting->ellipse.cy, 2);
@@ -89,7 +90,8 @@ static Status take_frame(Turn *turn, const Picture *frame, People *people, bool 
 static Status read_settings(Request *request, Image frame, TrackSettings *settings) {
     const char *model = query_text(request, "model");
     if (model && !router_is_name(model))
-        return REFUSE(request, STATUS_INVALID, "bad_name", "model must be the name of a face model, not \"%.130s\".", model);
+        return REFUSE(request, STATUS_INVALID, "bad_name",
+                      "model must be the name of a face model, not \"%.130s\".", model);
     *settings = (TrackSettings){.width = frame.width, .height = frame.height};
     g_strlcpy(settings->method, query_text(request, "method"), sizeof settings->method);
     g_strlcpy(settings->model, model ? model : "", sizeof settings->model);
@@ -100,9 +102,11 @@ static Status open_tracking(Turn *turn) {
     Request *request = turn->request;
     Tracking *tracking = turn->state;
     const bool has_boxes = query_given(request, "box");
-    const bool add_faces = query_given(request, "faces") ? query_boolean(request, "faces") : !has_boxes && query_given(request, "model");
+    const bool add_faces = query_given(request, "faces") ? query_boolean(request, "faces")
+                                                         : !has_boxes && query_given(request, "model");
     if (!has_boxes && !add_faces)
-        return REFUSE(request, STATUS_INVALID, "missing_parameter", "A track session needs box=x,y,width,height or faces=true.");
+        return REFUSE(request, STATUS_INVALID, "missing_parameter",
+                      "A track session needs box=x,y,width,height or faces=true.");
     Picture frame;
     People people;
     TRY(work_decode(request, turn->file, PIXELS_NATIVE, &frame));
@@ -163,7 +167,9 @@ static const SessionKind TRACK_SESSION = {
 static Status delete_target(Turn *turn) {
     const char *id = request_path(turn->request, "target");
     gint64 number;
-    const int index = g_ascii_string_to_signed(id, 10, 0, INT32_MAX, &number, NULL) ? tracking_find(turn->state, number) : -1;
+    const int index = g_ascii_string_to_signed(id, 10, 0, INT32_MAX, &number, NULL)
+                          ? tracking_find(turn->state, number)
+                          : -1;
     if (index < 0)
         return REFUSE(turn->request, STATUS_NOT_FOUND, "no_target", "The session has no target %s.", id);
     tracking_remove(turn, index);

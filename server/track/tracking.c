@@ -47,7 +47,8 @@ static Status plan_saves(Turn *turn, bool all) {
     const Tracking *tracking = turn->state;
     Pool *pool = &turn->request->pool;
     for (Target *target = tracking->targets; target < tracking->targets + tracking->count; target++)
-        if ((all || target->starting) && !(target->save = pool_alloc(pool, tracking->method->appearance_bytes)))
+        if ((all || target->starting) &&
+            !(target->save = pool_alloc(pool, tracking->method->appearance_bytes)))
             return pool_failure(pool);
     return STATUS_OK;
 }
@@ -68,11 +69,13 @@ Status tracking_run(Turn *turn, const Picture *frame, int elapsed, Image picture
         status = run_job(turn, frame, elapsed, picture);
     for (Target *target = tracking->targets; target < tracking->targets + tracking->count; target++) {
         if (status == STATUS_OK && target->save)
-            turn_store(turn, appearance_field(turn, target), bytes_of(target->save, tracking->method->appearance_bytes));
+            turn_store(turn, appearance_field(turn, target),
+                       bytes_of(target->save, tracking->method->appearance_bytes));
         *target = (Target){target->sighting, target->appearance};
     }
     if (status == STATUS_OK && (due || tracking->next_checkpoint == 0))
-        tracking->next_checkpoint = now + g_random_double_range(SHORTEST_CHECKPOINT_SECONDS, LONGEST_CHECKPOINT_SECONDS);
+        tracking->next_checkpoint =
+            now + g_random_double_range(SHORTEST_CHECKPOINT_SECONDS, LONGEST_CHECKPOINT_SECONDS);
     return status;
 }
 
@@ -82,7 +85,8 @@ Status tracking_store(Turn *turn) {
     int32_t *field = request_keep(turn->request, g_malloc(bytes));
     *field = tracking->next_id;
     for (int i = 0; i < tracking->count; i++)
-        ((StoredTarget *)(field + 1))[i] = (StoredTarget){tracking->targets[i].sighting, tracking->likenesses[i]};
+        ((StoredTarget *)(field + 1))[i] =
+            (StoredTarget){tracking->targets[i].sighting, tracking->likenesses[i]};
     turn_store(turn, "targets", bytes_of(field, bytes));
     return STATUS_OK;
 }
@@ -112,7 +116,8 @@ Status tracking_restore(Turn *turn) {
     TRY(turn_load(turn, "targets", &field));
     settings->method[sizeof settings->method - 1] = settings->model[sizeof settings->model - 1] = '\0';
     tracking->method = track_method_named(settings->method);
-    if (!tracking->method || field.size % sizeof(StoredTarget) != sizeof(int32_t) || field.size / sizeof(StoredTarget) > MOST_TARGETS)
+    if (!tracking->method || field.size % sizeof(StoredTarget) != sizeof(int32_t) ||
+        field.size / sizeof(StoredTarget) > MOST_TARGETS)
         return turn_damaged(turn);
     for (size_t offset = sizeof(int32_t); offset < field.size; offset += sizeof(StoredTarget))
         TRY(restore_target(turn, field.data + offset));

@@ -13,8 +13,8 @@ typedef struct {
     int32_t width, height;
 } TrackSettings;
 
-/* The enrolled image that a target's face last matched, or "". The name is looked up for each reply, so that an
- * erased subject leaves sessions at once. */
+/* The enrolled image that a target's face last matched, or "". The name is looked up for each reply, so that
+ * an erased subject leaves sessions at once. */
 typedef struct {
     char image[40];
 } Likeness;

@@ -90,14 +90,22 @@ def test_cors_is_only_for_named_origins(keyed):
 
 @pytest.mark.parametrize(
     "headers",
-    [{"Host": "evil.example"}, {"Host": "127.0.0.1.evil.example"}, {"Origin": "http://evil.example"}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}],
+    [
+        {"Host": "evil.example"},
+        {"Host": "127.0.0.1.evil.example"},
+        {"Origin": "http://evil.example"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+    ],
 )
 def test_without_a_key_other_sites_are_kept_out(api, headers):
     api.get("/v1/models", headers=headers, expect=403)
     api.get("/v1/models", headers={"Origin": api.url})
 
 
-@pytest.mark.parametrize(("text", "words"), [("", "no key"), ("hunter2", "16"), (f"{KEYS['read']} scopes=raed", "line 1")])
+@pytest.mark.parametrize(
+    ("text", "words"), [("", "no key"), ("hunter2", "16"), (f"{KEYS['read']} scopes=raed", "line 1")]
+)
 def test_a_bad_key_file_is_named_but_not_quoted(tmp_path, text, words):
     (tmp_path / "keys").write_text(text)
     command = [BINARY, "--port", "0", "--data-dir", tmp_path, "--api-key-file", tmp_path / "keys"]

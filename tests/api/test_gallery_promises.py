@@ -13,6 +13,8 @@ import requests
 from people import Model, crop, face
 from processes import wait_for
 
+pytestmark = pytest.mark.concurrent
+
 BULK = 3
 
 

@@ -14,6 +14,8 @@ from clips import Session
 from pictures import encode, texture
 from processes import BINARY, wait_for
 
+pytestmark = pytest.mark.concurrent
+
 FLOW_SESSION = "/v1/sessions/s?kind=flow"
 
 
@@ -145,7 +147,9 @@ def test_one_corrupt_image_fails_alone(api, name):
     files[30] = files[30][: len(files[30]) // 2]
 
     def open_session(i):
-        return api.another().put(f"/v1/sessions/{name}{i}?kind=track&method=camshift&box=9,9,50,50", files[i], expect=None)
+        return api.another().put(
+            f"/v1/sessions/{name}{i}?kind=track&method=camshift&box=9,9,50,50", files[i], expect=None
+        )
 
     with ThreadPoolExecutor(64) as pool:
         statuses = [reply.status_code for reply in pool.map(open_session, range(64))]

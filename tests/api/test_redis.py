@@ -7,6 +7,8 @@ import pytest
 from clips import Session
 from processes import BINARY, wait_for
 
+pytestmark = pytest.mark.concurrent
+
 
 def is_ready(api):
     return api.get("/health/ready", expect=None).ok
@@ -69,7 +71,10 @@ def test_a_full_disk_refuses_writes_and_loses_nothing(start_server):
     ("options", "credentials"),
     [
         (["--requirepass", "p@ss/word"], ":p%40ss%2Fword"),
-        (["--requirepass", "other", "--user", "sightd", "on", ">secret", "~sightd:*", "+@all", "-@dangerous"], "sightd:secret"),
+        (
+            ["--requirepass", "other", "--user", "sightd", "on", ">secret", "~sightd:*", "+@all", "-@dangerous"],
+            "sightd:secret",
+        ),
     ],
 )
 def test_passwords_and_acl_users(start_server, start_redis, tmp_path, options, credentials):
@@ -90,7 +95,9 @@ def test_sentinel_leads_to_the_new_master(start_server, start_redis, tmp_path):
     settings = tmp_path / "sentinel.conf"
     settings.write_text(f"sentinel monitor main 127.0.0.1 {master.port} 1\nsentinel down-after-milliseconds main 300\n")
     sentinel = start_redis(settings, "--sentinel")
-    wait_for(lambda: any(entry.get("master-link-status") == "ok" for entry in sentinel.connect().sentinel_slaves("main")))
+    wait_for(
+        lambda: any(entry.get("master-link-status") == "ok" for entry in sentinel.connect().sentinel_slaves("main"))
+    )
     api = start_server("--redis", f"redis+sentinel://127.0.0.1:{sentinel.port}/main").api
     session = Session(api, "s")
     answer = session.send(1)

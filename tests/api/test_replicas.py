@@ -11,6 +11,8 @@ from checked_client import Client
 from clips import Session, frame
 from processes import ROOT, free_port, is_listening, wait_for
 
+pytestmark = pytest.mark.concurrent
+
 
 @pytest.fixture
 def replicas(start_server, start_redis):
@@ -32,7 +34,10 @@ def test_two_replicas_never_both_commit_a_frame(replicas, kind):
     session = Session(replicas[0].api, "s", kind)
     with ThreadPoolExecutor(2) as pool:
         for number in range(1, 30):
-            sent = [pool.submit(session.send, number, replicas[i].api, file=frame(number + i), expect=(200, 409)) for i in (0, 1)]
+            sent = [
+                pool.submit(session.send, number, replicas[i].api, file=frame(number + i), expect=(200, 409))
+                for i in (0, 1)
+            ]
             assert sorted(each.result().get("status", 200) for each in sent) == [200, 409]
 
 
@@ -81,7 +86,7 @@ def test_a_stopping_server_drops_readiness_and_then_drains(start_server):
 
     def slow_body():
         yield frame(1)[:100]
-        wait_for(lambda: server.api.metric('sightd_connections') >= 2)
+        wait_for(lambda: server.api.metric("sightd_connections") >= 2)
         server.process.send_signal(signal.SIGTERM)
         wait_for(lambda: server.api.get("/health/ready", expect=None).status_code == 503)
         wait_for(lambda: not is_listening(int(server.url.rsplit(":", 1)[1])))

@@ -9,6 +9,8 @@ from checked_client import description
 from pictures import discs, encode
 from processes import BINARY, clean_environment
 
+pytestmark = pytest.mark.concurrent
+
 
 def run(*options, **environment):
     command = [BINARY, *map(str, options)]

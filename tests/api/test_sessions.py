@@ -8,6 +8,8 @@ from clips import KINDS, Session, frame
 from pictures import discs, encode
 from processes import wait_for
 
+pytestmark = pytest.mark.concurrent
+
 EVERY_KIND = pytest.mark.parametrize("kind", KINDS)
 
 
@@ -88,7 +90,9 @@ def test_sessions_go_on_as_if_unbroken(start_server, interruption):
         answers = [session.send(number) for number in range(2, 5)]
         assert answers[0] == expected[kind][0]
         if kind in ("fused", "camshift"):  # their appearances may be a second old
-            assert answers[-1]["targets"][0]["window"] == pytest.approx(expected[kind][-1]["targets"][0]["window"], abs=1)
+            assert answers[-1]["targets"][0]["window"] == pytest.approx(
+                expected[kind][-1]["targets"][0]["window"], abs=1
+            )
         else:
             assert answers == expected[kind]
 

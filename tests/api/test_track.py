@@ -86,7 +86,9 @@ def test_a_thin_diagonal_line_gives_finite_numbers(api, name, method):
         assert np.isfinite([*box_of(target), *target["ellipse"].values(), target["confidence"]]).all()
 
 
-@pytest.mark.parametrize("box", ["10,10,0,0", "700,10,20,20", "-122.5,297.5,123,112", "1,2,3", "1,2,nan,4", "9,9,-5,-5"])
+@pytest.mark.parametrize(
+    "box", ["10,10,0,0", "700,10,20,20", "-122.5,297.5,123,112", "1,2,3", "1,2,nan,4", "9,9,-5,-5"]
+)
 def test_bad_boxes_are_refused(api, name, box):
     reply = api.put(f"/v1/sessions/{name}?kind=track&box={box}", encode(discs(size=(640, 480))), expect=400)
     assert box in reply.json()["detail"]
@@ -112,7 +114,11 @@ def test_a_still_frame_does_not_creep(api, name, method, channels):
 @pytest.mark.parametrize("depth", ["grey", "thermal", "float"])
 def test_grey_and_deep_frames_are_tracked(api, name, method, depth):
     frames = [pasted(100 + 4 * i, 100 + 2 * i, channels=1) for i in range(20)]
-    convert = {"grey": np.uint8, "thermal": lambda f: 19000 + f.astype(np.uint16) // 4, "float": lambda f: np.float32(f / 9)}
+    convert = {
+        "grey": np.uint8,
+        "thermal": lambda f: 19000 + f.astype(np.uint16) // 4,
+        "float": lambda f: np.float32(f / 9),
+    }
     assert is_at(follow(api, name, list(map(convert[depth], frames)), (75, 75, 50, 50), method)[-1], 176, 138)
 
 
@@ -169,10 +175,15 @@ def test_camshifts_ellipse_follows_orientation(api, name):
 
 
 def test_targets_are_added_moved_and_removed(api, name):
-    path, frame = f"/v1/sessions/{name}", encode(discs((60, 60, 20, RED), (200, 150, 20, GREEN), (60, 180, 20, (0, 0, 255))))
+    path, frame = (
+        f"/v1/sessions/{name}",
+        encode(discs((60, 60, 20, RED), (200, 150, 20, GREEN), (60, 180, 20, (0, 0, 255)))),
+    )
 
     def send(query="", **options):
-        return {target["id"]: target for target in api.post(f"{path}/frames?{query}", frame, **options).json()["targets"]}
+        return {
+            target["id"]: target for target in api.post(f"{path}/frames?{query}", frame, **options).json()["targets"]
+        }
 
     api.put(f"{path}?kind=track&box=40,40,40,40", frame)
     assert is_at(send("box=180,130,40,40")[1], 200, 150)

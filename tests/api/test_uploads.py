@@ -18,16 +18,30 @@ def expected(api):
 
 
 def multipart(disposition, before=b"", after=b"\r\n"):
-    parts = [b"--X y\r\n" + (disposition % name).encode() + b"\r\n\r\n" + file + b"\r\n" for name, file in (("a", A), ("b", B))]
+    parts = [
+        b"--X y\r\n" + (disposition % name).encode() + b"\r\n\r\n" + file + b"\r\n"
+        for name, file in (("a", A), ("b", B))
+    ]
     return before + b"".join(parts) + b"--X y--" + after
 
 
 @pytest.mark.parametrize(
     ("content_type", "body"),
     [
-        ('multipart/form-data; boundary="X y"', multipart("Content-Type: image/png\r\nContent-Disposition: form-data; name=%s; filename=f.png; filename*=utf-8''f.png")),
-        ('multipart/form-data; charset=UTF-8; boundary="X y"', multipart('content-disposition: form-data; name="%s"', after=b"")),
-        ('Multipart/Form-Data;boundary="X y"; charset=ISO-8859-1', multipart('Content-Disposition: form-data; filename="x; name=c"; name="%s"', b"preamble\r\n")),
+        (
+            'multipart/form-data; boundary="X y"',
+            multipart(
+                "Content-Type: image/png\r\nContent-Disposition: form-data; name=%s; filename=f.png; filename*=utf-8''f.png"
+            ),
+        ),
+        (
+            'multipart/form-data; charset=UTF-8; boundary="X y"',
+            multipart('content-disposition: form-data; name="%s"', after=b""),
+        ),
+        (
+            'Multipart/Form-Data;boundary="X y"; charset=ISO-8859-1',
+            multipart('Content-Disposition: form-data; filename="x; name=c"; name="%s"', b"preamble\r\n"),
+        ),
     ],
     ids=["dotnet", "java", "awkward"],
 )
@@ -37,7 +51,12 @@ def test_multipart_as_other_libraries_send_it(api, expected, content_type, body)
 
 @pytest.mark.parametrize(
     "code",
-    [base64.b64encode, base64.encodebytes, lambda file: base64.urlsafe_b64encode(file).rstrip(b"="), lambda file: b"data:image/png;base64," + base64.b64encode(file)],
+    [
+        base64.b64encode,
+        base64.encodebytes,
+        lambda file: base64.urlsafe_b64encode(file).rstrip(b"="),
+        lambda file: b"data:image/png;base64," + base64.b64encode(file),
+    ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_base64_in_json(api, expected, code, encoding):
@@ -68,7 +87,13 @@ def test_raw_pixels(api, expected):
         ({"files": {"a": A, "b": b"text"}}, "Image b"),
         ({"json": {"a": "http://127.0.0.1/a.png", "b": ""}}, "does not fetch"),
         ({"data": '{"a": "", "a": ""}'}, "twice"),
-        ({"data": multipart("Content-Disposition: form-data; name=%s")[:-20], "headers": {"Content-Type": 'multipart/form-data; boundary="X y"'}}, "closing boundary"),
+        (
+            {
+                "data": multipart("Content-Disposition: form-data; name=%s")[:-20],
+                "headers": {"Content-Type": 'multipart/form-data; boundary="X y"'},
+            },
+            "closing boundary",
+        ),
         ({"data": A, "headers": {"Content-Encoding": "gzip"}}, "Content-Encoding"),
         ({"params": {"stpe": 2}}, "stpe"),
         ({"params": {"preset": "best"}}, "fast, balanced, accurate"),

@@ -36,7 +36,8 @@ static void time_method(GpuStream *stream, Clip clip, const TrackMethod *method,
     clip.method = method;
     clip.count = count;
     for (int i = 0; i < count; i++)
-        targets[i] = (Target){{.window = {(float)(60 + i), (float)(60 + i / 2), side, side}}, .starting = true};
+        targets[i] =
+            (Target){{.window = {(float)(60 + i), (float)(60 + i / 2), side, side}}, .starting = true};
     const GpuDevice *device = gpu_stream_device(stream);
     bench_time(stream, step_all, &clip, count, "%s, %.0f px, batch of %d", method->name, side, count);
     int lost = 0;
@@ -45,7 +46,8 @@ static void time_method(GpuStream *stream, Clip clip, const TrackMethod *method,
         lost += targets[i].sighting.lost;
         gpu_free(&targets[i].appearance);
     }
-    printf("    %zu KB of state a target; %zu MB on the device in all; %d lost\n", method->appearance_bytes >> 10, in_use >> 20, lost);
+    printf("    %zu KB of state a target; %zu MB on the device in all; %d lost\n",
+           method->appearance_bytes >> 10, in_use >> 20, lost);
 }
 
 BENCHMARK(track) {

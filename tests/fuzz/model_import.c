@@ -1,15 +1,8 @@
 /* An exported model, without its hash. Whatever is accepted must be written and read back the same. */
-#include "gpu/device.h"
 #include "server/faces/archive.h"
+#include "tests/fuzz/harness.h"
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-int LLVMFuzzerInitialize(int *argc, char ***argv) { // NOLINT(readability-non-const-parameter)
-    json_init();
-    pool_setup(gpu_device_open(DEVICE_CPU, &(Problem){0})->host_pool, (size_t)256 * MEGABYTE);
-    return 0;
-}
+START_HARNESS
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Pool pool = {&(Problem){0}};

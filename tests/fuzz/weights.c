@@ -1,7 +1,6 @@
 /* The face detector's ONNX file. */
 #include "models/faces/yunet.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static YunetWeights weights;

@@ -20,7 +20,8 @@ static Box random_box(Trial *trial, int width, int height) {
 /* The third frame is noise of another kind, in which the targets are lost. */
 static void track_clip(Trial *trial, const TrackMethod *method) {
     GpuStream *stream = trial_stream(trial);
-    const int width = trial_size(trial, 4, 150), height = trial_size(trial, 4, 150), scene = trial_int(trial, 0, 99);
+    const int width = trial_size(trial, 4, 150), height = trial_size(trial, 4, 150),
+              scene = trial_int(trial, 0, 99);
     const int channels = trial_int(trial, 0, 1) ? 3 : 1;
     Target targets[TARGETS];
     for (int i = 0; i < TARGETS; i++)
@@ -29,8 +30,10 @@ static void track_clip(Trial *trial, const TrackMethod *method) {
         Image picture = {NULL, width, height, frame % 2 ? 3 : 1, DEPTH_U8};
         picture.data = trial_host(trial, image_bytes(picture));
         run_job(stream, track_job(method, targets, TARGETS, frame > 0),
-                frame == 2 ? trial_noise(trial, width, height, trial_int(trial, 1, 4), trial_int(trial, DEPTH_U8, DEPTH_F32))
-                           : trial_scene(trial, scene, width, height, channels, 2.5F * (float)frame, (float)frame),
+                frame == 2
+                    ? trial_noise(trial, width, height, trial_int(trial, 1, 4),
+                                  trial_int(trial, DEPTH_U8, DEPTH_F32))
+                    : trial_scene(trial, scene, width, height, channels, 2.5F * (float)frame, (float)frame),
                 picture);
         trial_check_host(trial, picture.data, image_bytes(picture), false);
         for (int i = 0; i < TARGETS; i++) {

@@ -75,8 +75,11 @@ KERNEL_FN void colour_learn(const ColourLearn *args, ColourCounts *counts, int c
     const float least = 1e-12F, keep = 1 - args->rate;
     SIMD_LOOP()
     FOR_THREADS(bin, COLOUR_BINS) {
-        const float target = max_f((starting ? 0 : keep * model->target[bin]) + target_gain * (float)counts->target[bin], least);
-        const float surround = max_f((starting ? 0 : keep * model->surround[bin]) + surround_gain * (float)counts->surround[bin], least);
+        const float target = max_f(
+            (starting ? 0 : keep * model->target[bin]) + target_gain * (float)counts->target[bin], least);
+        const float surround =
+            max_f((starting ? 0 : keep * model->surround[bin]) + surround_gain * (float)counts->surround[bin],
+                  least);
         model->target[bin] = target;
         model->surround[bin] = surround;
         const float ratio = target / (target + args->square * surround + args->prior);
@@ -105,7 +108,8 @@ KERNEL_FN void colour_cells(const ColourCells *args, int x, int y, bool edge) {
         }
     }
     const float mean = 1 / (float)(side * side);
-    const CellColour cell = {mean * (float)(red_and_blue & 0xffff), mean * (float)green, mean * (float)(red_and_blue >> 16), mean * (float)likelihood};
+    const CellColour cell = {mean * (float)(red_and_blue & 0xffff), mean * (float)green,
+                             mean * (float)(red_and_blue >> 16), mean * (float)likelihood};
     args->cells[y * args->grid.width + x] = cell;
 }
 KERNEL_MAP(colour_cells, ColourCells)
@@ -127,8 +131,8 @@ KERNEL_MAP(colour_back_project, ColourBackProject)
 
 /* The target's colours in a close-up, in its pixels. */
 typedef struct {
-    float x, y;       /* their centroid, from the middle */
-    float xx, xy, yy; /* their second moments about it */
+    float x, y;           /* their centroid, from the middle */
+    float xx, xy, yy;     /* their second moments about it */
     float inside, around; /* the mean likelihood in the box and in its surround, in 0..1 */
 } Blob;
 
@@ -173,7 +177,8 @@ KERNEL_FN void measure_spread(const Likelihoods *shared, Focus focus, float reac
     int mass = 0, sum_x = 0, sum_y = 0, sum_xx = 0, sum_xy = 0, sum_yy = 0;
     SIMD_LOOP(reduction(+ : mass, sum_x, sum_y, sum_xx, sum_xy, sum_yy))
     FOR_THREADS(i, CLOSE_UP_PIXELS) {
-        const int weight = mass_of(shared->likelihoods[i]) * min_i(profile_at(offset_in(focus, i), reach, 64), 16) >> 4;
+        const int weight =
+            mass_of(shared->likelihoods[i]) * min_i(profile_at(offset_in(focus, i), reach, 64), 16) >> 4;
         const int x = i % CLOSE_UP_SIDE - CLOSE_UP_SIDE / 2, y = i / CLOSE_UP_SIDE - CLOSE_UP_SIDE / 2;
         mass += weight;
         sum_x += weight * x;
@@ -203,7 +208,8 @@ KERNEL_FN void measure_contrast(const Likelihoods *shared, Focus focus, Blob *bl
     inside_count = block_sum_i32(inside_count);
     blob->inside = (float)inside / (float)(FULL_WEIGHT * max_i(inside_count, 1));
     all = block_sum_i32(all);
-    blob->around = (float)(all - inside) / (float)(FULL_WEIGHT * max_i(block_sum_i32(all_count) - inside_count, 1));
+    blob->around =
+        (float)(all - inside) / (float)(FULL_WEIGHT * max_i(block_sum_i32(all_count) - inside_count, 1));
 }
 
 KERNEL_FN void colour_shift(const ColourShift *args, Likelihoods *shared, int cell_x, int cell_y) {

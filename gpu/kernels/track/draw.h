@@ -32,8 +32,11 @@ typedef struct {
 
 KERNEL_FN void overlay_window(const OverlayWindow *args, int x, int y, bool edge) {
     const Grid grid = args->grid;
-    const bool on_line = edge && min_i(min_i(x, grid.width - 1 - x), min_i(y, grid.height - 1 - y)) < grid.margin;
+    const bool on_line =
+        edge && min_i(min_i(x, grid.width - 1 - x), min_i(y, grid.height - 1 - y)) < grid.margin;
     if (on_line && !(args->dashed && (x + y) / (4 * grid.margin) % 2))
-        put_rgb(args->picture, (size_t)(args->top + y) * (size_t)args->picture_width + (size_t)(args->left + x), args->colour);
+        put_rgb(args->picture,
+                (size_t)(args->top + y) * (size_t)args->picture_width + (size_t)(args->left + x),
+                args->colour);
 }
 KERNEL_MAP(overlay_window, OverlayWindow)

@@ -16,11 +16,13 @@ KERNEL_FN void patch_gradient(const PatchGradient *args, int x, int y, bool edge
     const int side = args->grid.width, row = y % side;
     const PatchPixel *pixel = args->patch + y * side + x;
     const PatchPixel left = pixel[edge && x == 0 ? 0 : -1], right = pixel[edge && x == side - 1 ? 0 : 1];
-    const PatchPixel above = args->patch[(y - min_i(row, 1)) * side + x], below = args->patch[(y + min_i(side - 1 - row, 1)) * side + x];
+    const PatchPixel above = args->patch[(y - min_i(row, 1)) * side + x],
+                     below = args->patch[(y + min_i(side - 1 - row, 1)) * side + x];
     int best_x = 0, best_y = 0, best = 0;
     UNROLL
     for (int c = 0; c < 3; c++) {
-        const int dx = pixel_channel(right, c) - pixel_channel(left, c), dy = pixel_channel(below, c) - pixel_channel(above, c);
+        const int dx = pixel_channel(right, c) - pixel_channel(left, c),
+                  dy = pixel_channel(below, c) - pixel_channel(above, c);
         const int strength = dx * dx + dy * dy;
         best_x = strength > best ? dx : best_x;
         best_y = strength > best ? dy : best_y;
@@ -32,8 +34,10 @@ KERNEL_FN void patch_gradient(const PatchGradient *args, int x, int y, bool edge
 }
 KERNEL_MAP(patch_gradient, PatchGradient)
 
-KERNEL_TABLE float DIRECTION_COSINES[TEAM_LANES] = {1, 0.92388F, 0.70711F, 0.38268F, 0, -0.38268F, -0.70711F, -0.92388F};
-KERNEL_TABLE float DIRECTION_SINES[TEAM_LANES] = {0, 0.38268F, 0.70711F, 0.92388F, 1, 0.92388F, 0.70711F, 0.38268F};
+KERNEL_TABLE float DIRECTION_COSINES[TEAM_LANES] = {1, 0.92388F,  0.70711F,  0.38268F,
+                                                    0, -0.38268F, -0.70711F, -0.92388F};
+KERNEL_TABLE float DIRECTION_SINES[TEAM_LANES] = {0, 0.38268F, 0.70711F, 0.92388F,
+                                                  1, 0.92388F, 0.70711F, 0.38268F};
 /* A cell takes a pixel beyond each of its sides, which it shares with its neighbour. */
 KERNEL_TABLE float CELL_SHARES[CELL + 2] = {0.3F, 0.7F, 1, 1, 0.7F, 0.3F};
 
@@ -44,10 +48,12 @@ typedef struct {
     float *energies;
 } CellHistograms;
 
-/* A gradient counts towards a direction by how far its projection exceeds `least`, so no angle is ever computed. */
+/* A gradient counts towards a direction by how far its projection exceeds `least`, so no angle is ever
+ * computed. */
 KERNEL_FN void cell_histograms(const CellHistograms *args, int x, int y) {
     const int side = CELL * args->grid.width, top = y / args->grid.width * side;
-    const Lanes cosines = lanes_load(DIRECTION_COSINES), sines = lanes_load(DIRECTION_SINES), zero = lanes_of(0);
+    const Lanes cosines = lanes_load(DIRECTION_COSINES), sines = lanes_load(DIRECTION_SINES),
+                zero = lanes_of(0);
     Lanes forward = zero, backward = zero;
     for (int j = 0; j < CELL + 2; j++) {
         const int row = clamp_i(CELL * y + j - 1, top, top + side - 1) * side;
@@ -88,7 +94,8 @@ typedef struct {
 } CellFeatures;
 
 KERNEL_FN Lanes colour_features(const CellFeatures *args, CellColour colour) {
-    const Lanes mixed = colour.red * lanes_load(FROM_RED) + colour.green * lanes_load(FROM_GREEN) + colour.blue * lanes_load(FROM_BLUE) + colour.likelihood * lanes_load(FROM_LIKELIHOOD);
+    const Lanes mixed = colour.red * lanes_load(FROM_RED) + colour.green * lanes_load(FROM_GREEN) +
+                        colour.blue * lanes_load(FROM_BLUE) + colour.likelihood * lanes_load(FROM_LIKELIHOOD);
     const Lanes positive = lanes_max(mixed * (1.0F / UINT8_MAX), lanes_of(0));
     /* A hue saturates, so that a pale shirt counts nearly as much as a vivid one. */
     const Lanes levelled = positive / (1 + lanes_first(positive, 6) * args->hue_most);
@@ -98,7 +105,8 @@ KERNEL_FN Lanes colour_features(const CellFeatures *args, CellColour colour) {
 /* A histogram is scaled by each of the four blocks of 2 x 2 cells that hold it, clipped, and added up. */
 KERNEL_FN void cell_features(const CellFeatures *args, int x, int y) {
     const int side = args->grid.width, row = y % side, cell = y * side + x;
-    const Lanes forward = lanes_load(args->histograms + DIRECTIONS * cell), backward = lanes_load(args->histograms + DIRECTIONS * cell + TEAM_LANES);
+    const Lanes forward = lanes_load(args->histograms + DIRECTIONS * cell),
+                backward = lanes_load(args->histograms + DIRECTIONS * cell + TEAM_LANES);
     const Lanes most = lanes_of(0.2F);
     Lanes sums[3] = {lanes_of(0), lanes_of(0), lanes_of(0)};
     UNROLL
@@ -106,7 +114,8 @@ KERNEL_FN void cell_features(const CellFeatures *args, int x, int y) {
         const int beside = clamp_i(x + block % 2 * 2 - 1, 0, side - 1) - x;
         const int beneath = (clamp_i(row + block / 2 * 2 - 1, 0, side - 1) - row) * side;
         const float *energy = args->energies + cell;
-        const float gain = 1 / sqrtf(energy[0] + energy[beside] + energy[beneath] + energy[beside + beneath] + args->noise);
+        const float gain =
+            1 / sqrtf(energy[0] + energy[beside] + energy[beneath] + energy[beside + beneath] + args->noise);
         sums[0] += lanes_min(gain * forward, most);
         sums[1] += lanes_min(gain * backward, most);
         sums[2] += lanes_min(gain * (forward + backward), most);

@@ -1,5 +1,5 @@
-/* Fourier transforms of MAP_SIDE points, eight at a time. A library's would want each channel in a plane of its
- * own, could not skip the zeros around a filter, and would round differently on each back end. */
+/* Fourier transforms of MAP_SIDE points, eight at a time. A library's would want each channel in a plane of
+ * its own, could not skip the zeros around a filter, and would round differently on each back end. */
 #pragma once
 
 #include "gpu/kernels/team.h"
@@ -30,7 +30,11 @@ KERNEL_FN ComplexLanes complex_of(Lanes re, Lanes im) {
 /* The cosine of `turn` sixteenths of a circle, for 0 to 8. */
 KERNEL_FN float cosine_of_sixteenths(int turn) {
     const int folded = turn > 4 ? 8 - turn : turn;
-    const float size = folded == 0 ? 1 : folded == 1 ? 0.92387953F : folded == 2 ? 0.70710678F : folded == 3 ? 0.38268343F : 0;
+    const float size = folded == 0   ? 1
+                       : folded == 1 ? 0.92387953F
+                       : folded == 2 ? 0.70710678F
+                       : folded == 3 ? 0.38268343F
+                                     : 0;
     return turn > 4 ? -size : size;
 }
 
@@ -39,7 +43,8 @@ KERNEL_FN ComplexLanes turned_back(ComplexLanes z, int sixteenths) {
         return z;
     if (sixteenths == 4)
         return complex_of(z.im, -z.re);
-    const float cosine = cosine_of_sixteenths(sixteenths), sine = cosine_of_sixteenths(sixteenths > 4 ? sixteenths - 4 : 4 - sixteenths);
+    const float cosine = cosine_of_sixteenths(sixteenths),
+                sine = cosine_of_sixteenths(sixteenths > 4 ? sixteenths - 4 : 4 - sixteenths);
     return complex_of(cosine * z.re + sine * z.im, cosine * z.im - sine * z.re);
 }
 
@@ -59,7 +64,8 @@ KERNEL_FN void transform_16(ComplexLanes *z) {
 
 KERNEL_FN ComplexLanes load_point(Lines lines, int start, int point) {
     const int index = start + point * lines.point_step;
-    return point < lines.points ? complex_of(lanes_load(lines.re + index), lanes_load(lines.im + index)) : complex_of(lanes_of(0), lanes_of(0));
+    return point < lines.points ? complex_of(lanes_load(lines.re + index), lanes_load(lines.im + index))
+                                : complex_of(lanes_of(0), lanes_of(0));
 }
 
 KERNEL_FN void store_point(Lines lines, int start, int point, int lane_step, ComplexLanes z) {
@@ -73,12 +79,16 @@ KERNEL_FN void store_point(Lines lines, int start, int point, int lane_step, Com
 /* Good and Thomas's 3 x 16, which needs no twiddles between its two stages. It may work in place. */
 KERNEL_FN void transform_line(const LineTransform *args, int x, int y, int lane_step) {
     const Lines source = args->source, target = args->target;
-    const int from = x * source.team_step + y * source.line_step, to = x * target.team_step + y * target.line_step;
+    const int from = x * source.team_step + y * source.line_step,
+              to = x * target.team_step + y * target.line_step;
     ComplexLanes z[3][16];
     UNROLL
     for (int n = 0; n < 16; n++) {
-        const ComplexLanes a = load_point(source, from, 3 * n), b = load_point(source, from, (3 * n + 16) % MAP_SIDE), c = load_point(source, from, (3 * n + 32) % MAP_SIDE);
-        const ComplexLanes sum = complex_of(b.re + c.re, b.im + c.im), middle = complex_of(a.re - 0.5F * sum.re, a.im - 0.5F * sum.im);
+        const ComplexLanes a = load_point(source, from, 3 * n),
+                           b = load_point(source, from, (3 * n + 16) % MAP_SIDE),
+                           c = load_point(source, from, (3 * n + 32) % MAP_SIDE);
+        const ComplexLanes sum = complex_of(b.re + c.re, b.im + c.im),
+                           middle = complex_of(a.re - 0.5F * sum.re, a.im - 0.5F * sum.im);
         const ComplexLanes turn = complex_of(0.8660254F * (b.im - c.im), 0.8660254F * (c.re - b.re));
         z[0][n] = complex_of(a.re + sum.re, a.im + sum.im);
         z[1][n] = complex_of(middle.re + turn.re, middle.im + turn.im);

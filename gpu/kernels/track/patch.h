@@ -31,9 +31,11 @@ KERNEL_FN int gap_for(float along_rows, float along_columns, int size) {
 }
 
 KERNEL_FN Taps taps_at(float position, int gap, int size) {
-    const int fixed = (int)(clamp_f(position - 0.5F * (float)(gap - 1), 0, (float)(size - 1)) * TAP_ONE + 0.5F);
+    const int fixed =
+        (int)(clamp_f(position - 0.5F * (float)(gap - 1), 0, (float)(size - 1)) * TAP_ONE + 0.5F);
     const int fraction = fixed % TAP_ONE;
-    const Taps taps = {fixed / TAP_ONE, min_i(fixed / TAP_ONE + gap, size - 1), fraction + (gap > 1) * (TAP_ONE / 2 - fraction)};
+    const Taps taps = {fixed / TAP_ONE, min_i(fixed / TAP_ONE + gap, size - 1),
+                       fraction + (gap > 1) * (TAP_ONE / 2 - fraction)};
     return taps;
 }
 
@@ -42,17 +44,21 @@ KERNEL_FN void place_taps(TileShared *shared, Image frame, View view, int left, 
     SIMD_LOOP()
     FOR_THREADS(n, TILE_PIXELS) {
         const int column = left + n % TILE_SIDE, row = top + n / TILE_SIDE;
-        const float x = view.x + (float)row * view.vx + (float)column * view.ux, y = view.y + (float)row * view.vy + (float)column * view.uy;
+        const float x = view.x + (float)row * view.vx + (float)column * view.ux,
+                    y = view.y + (float)row * view.vy + (float)column * view.uy;
         const Taps across = taps_at(x, gap_x, frame.width), down = taps_at(y, gap_y, frame.height);
         shared->corners[0][n] = down.first * frame.width + across.first;
         shared->corners[1][n] = down.first * frame.width + across.second;
         shared->corners[2][n] = down.second * frame.width + across.first;
         shared->corners[3][n] = down.second * frame.width + across.second;
-        shared->shares[n] = pixel_of(across.share, down.share, 0, (min_f(x, y) >= -0.5F) & (max_f(x - (float)frame.width, y - (float)frame.height) <= -0.5F));
+        shared->shares[n] = pixel_of(across.share, down.share, 0,
+                                     (min_f(x, y) >= -0.5F) &
+                                         (max_f(x - (float)frame.width, y - (float)frame.height) <= -0.5F));
     }
 }
 
-KERNEL_FN void fetch_corners(TileShared *shared, Image frame, const Levels *levels, Depth depth, int channels) {
+KERNEL_FN void fetch_corners(TileShared *shared, Image frame, const Levels *levels, Depth depth,
+                             int channels) {
     frame.depth = depth;
     frame.channels = channels;
     FOR_THREADS(n, TILE_PIXELS) {
@@ -64,8 +70,10 @@ KERNEL_FN void fetch_corners(TileShared *shared, Image frame, const Levels *leve
 
 KERNEL_FN uint32_t blend_channel(const TileShared *shared, int n, int c) {
     const int across = pixel_channel(shared->shares[n], 0), down = pixel_channel(shared->shares[n], 1);
-    const int upper = pixel_channel(shared->corners[0][n], c) * (TAP_ONE - across) + pixel_channel(shared->corners[1][n], c) * across;
-    const int lower = pixel_channel(shared->corners[2][n], c) * (TAP_ONE - across) + pixel_channel(shared->corners[3][n], c) * across;
+    const int upper = pixel_channel(shared->corners[0][n], c) * (TAP_ONE - across) +
+                      pixel_channel(shared->corners[1][n], c) * across;
+    const int lower = pixel_channel(shared->corners[2][n], c) * (TAP_ONE - across) +
+                      pixel_channel(shared->corners[3][n], c) * across;
     return (uint32_t)(upper * TAP_ONE + (lower - upper) * down + TAP_ONE * TAP_ONE / 2) / (TAP_ONE * TAP_ONE);
 }
 
@@ -85,7 +93,9 @@ KERNEL_FN void patch_sample(const PatchSample *args, TileShared *shared, int til
         SIMD_LOOP()
         FOR_COLUMNS(x, TILE_SIDE) {
             const int n = y * TILE_SIDE + x;
-            row[x] = pixel_of(blend_channel(shared, n, 0), blend_channel(shared, n, 1), blend_channel(shared, n, 2), 0) | (shared->shares[n] & INSIDE_FRAME);
+            row[x] = pixel_of(blend_channel(shared, n, 0), blend_channel(shared, n, 1),
+                              blend_channel(shared, n, 2), 0) |
+                     (shared->shares[n] & INSIDE_FRAME);
         }
     }
 }
@@ -110,7 +120,8 @@ KERNEL_FN void patch_levels(const PatchLevels *args, char *unused, int cell_x, i
         const float i = (float)(pixel % CLOSE_UP_SIDE), j = (float)row;
         const size_t x = (size_t)clamp_f(view.x + i * view.ux + j * view.vx, 0, (float)(frame.width - 1));
         const size_t y = (size_t)clamp_f(view.y + i * view.uy + j * view.vy, 0, (float)(frame.height - 1));
-        const float sample = sample_at(frame.data, frame.depth, (y * frame.width + x) * frame.channels + index % colours);
+        const float sample =
+            sample_at(frame.data, frame.depth, (y * frame.width + x) * frame.channels + index % colours);
         least = min_f(isfinite(sample) ? sample : least, least);
         most = max_f(isfinite(sample) ? sample : most, most);
     }

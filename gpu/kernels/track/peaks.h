@@ -50,19 +50,27 @@ KERNEL_FN int box_total(const int *sums, int x, int y, int reach_x, int reach_y)
 }
 
 KERNEL_FN float response_at(const PeakSearch *args, int x, int y) {
-    return args->response ? args->response_gain * args->response[(y + MAP_SIDE - args->lag) % MAP_SIDE * MAP_SIDE + (x + MAP_SIDE - args->lag) % MAP_SIDE] : 0;
+    return args->response
+               ? args->response_gain * args->response[(y + MAP_SIDE - args->lag) % MAP_SIDE * MAP_SIDE +
+                                                      (x + MAP_SIDE - args->lag) % MAP_SIDE]
+               : 0;
 }
 
 KERNEL_FN void score_cells(const PeakSearch *args, PeakShared *shared) {
-    const int outer_x = args->reach_x + 1 + args->reach_x / 2, outer_y = args->reach_y + 1 + args->reach_y / 2;
-    const int area = (2 * args->reach_x + 1) * (2 * args->reach_y + 1), ring = (2 * outer_x + 1) * (2 * outer_y + 1) - area;
+    const int outer_x = args->reach_x + 1 + args->reach_x / 2,
+              outer_y = args->reach_y + 1 + args->reach_y / 2;
+    const int area = (2 * args->reach_x + 1) * (2 * args->reach_y + 1),
+              ring = (2 * outer_x + 1) * (2 * outer_y + 1) - area;
     const float inner_gain = 1 / (float)(FULL_WEIGHT * area), ring_gain = 1 / (float)(FULL_WEIGHT * ring);
     FOR_THREADS(cell, MAP_CELLS) {
         const int x = cell % MAP_SIDE, y = cell / MAP_SIDE, dx = x - MAP_CENTRE, dy = y - MAP_CENTRE;
         const int inner = box_total(shared->sums, x, y, args->reach_x, args->reach_y);
-        const float inside = inner_gain * (float)inner, around = ring_gain * (float)(box_total(shared->sums, x, y, outer_x, outer_y) - inner);
+        const float inside = inner_gain * (float)inner,
+                    around = ring_gain * (float)(box_total(shared->sums, x, y, outer_x, outer_y) - inner);
         shared->contrasts[cell] = inside - around;
-        shared->scores[cell] = (response_at(args, x, y) + args->colour_gain * (inside - args->surround_share * around)) / (1 + args->pull * (float)(dx * dx + dy * dy));
+        shared->scores[cell] =
+            (response_at(args, x, y) + args->colour_gain * (inside - args->surround_share * around)) /
+            (1 + args->pull * (float)(dx * dx + dy * dy));
     }
     block_sync();
 }
@@ -89,11 +97,14 @@ KERNEL_FN Peak peak_at(const PeakSearch *args, const PeakShared *shared, int cel
     UNROLL
     for (int n = 0; n < 5; n++) {
         const int dx = (n == 2) - (n == 1), dy = (n == 4) - (n == 3);
-        heights[n] = args->response ? response_at(args, x + dx, y + dy) : shared->scores[cell + dy * MAP_SIDE + dx];
+        heights[n] =
+            args->response ? response_at(args, x + dx, y + dy) : shared->scores[cell + dy * MAP_SIDE + dx];
     }
-    const float dx = vertex_of(heights[1], heights[0], heights[2]), dy = vertex_of(heights[3], heights[0], heights[4]);
+    const float dx = vertex_of(heights[1], heights[0], heights[2]),
+                dy = vertex_of(heights[3], heights[0], heights[4]);
     const float top = heights[0] + 0.25F * (dx * (heights[2] - heights[1]) + dy * (heights[4] - heights[3]));
-    const Peak peak = {(float)(x - MAP_CENTRE) + dx, (float)(y - MAP_CENTRE) + dy, args->response ? top : 0, shared->contrasts[cell], shared->scores[cell]};
+    const Peak peak = {(float)(x - MAP_CENTRE) + dx, (float)(y - MAP_CENTRE) + dy, args->response ? top : 0,
+                       shared->contrasts[cell], shared->scores[cell]};
     return peak;
 }
 

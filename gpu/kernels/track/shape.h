@@ -1,6 +1,7 @@
-/* Size, aspect and rotation, after Danelljan's DSST. For each of these axes the target is sampled at SHAPE_STEPS
- * settings, and a one-dimensional correlation filter finds how far that series has slid along the remembered one.
- * The device reduces the series to their circular correlations, which are all that such a filter needs. */
+/* Size, aspect and rotation, after Danelljan's DSST. For each of these axes the target is sampled at
+ * SHAPE_STEPS settings, and a one-dimensional correlation filter finds how far that series has slid along the
+ * remembered one. The device reduces the series to their circular correlations, which are all that such a
+ * filter needs. */
 #pragma once
 
 #include "gpu/kernels/team.h"
@@ -52,7 +53,8 @@ KERNEL_FN void shape_correlate(const ShapeCorrelate *args, int x, int axis, bool
     float sum = 0;
     for (int i = 0; i < SHAPE_STEPS; i++) {
         const int j = (i + lag) % SHAPE_STEPS;
-        sum += args->taper[i] * args->taper[j] * args->products[(axis * SHAPE_STEPS + i) * 2 * SHAPE_STEPS + x - lag + j];
+        sum += args->taper[i] * args->taper[j] *
+               args->products[(axis * SHAPE_STEPS + i) * 2 * SHAPE_STEPS + x - lag + j];
     }
     ShapeCorrelation *correlation = &args->correlations[axis];
     (x < SHAPE_STEPS ? correlation->with_templates : correlation->with_itself)[lag] = sum;
@@ -69,10 +71,12 @@ typedef struct {
 
 KERNEL_FN void shape_learn(const ShapeLearn *args, int x, int y, bool edge) {
     const int axis = y / SHAPE_STEPS;
-    const float slide = (float)(axis == 0) * args->slides[0] + (float)(axis == 1) * args->slides[1] + (float)(axis == 2) * args->slides[2];
+    const float slide = (float)(axis == 0) * args->slides[0] + (float)(axis == 1) * args->slides[1] +
+                        (float)(axis == 2) * args->slides[2];
     const float place = clamp_f((float)(y % SHAPE_STEPS) + slide, 0, SHAPE_STEPS - 1);
     const int step = min_i((int)place, SHAPE_STEPS - 2);
-    const float *sample = args->samples + (axis * SHAPE_STEPS + step) * SHAPE_FLOATS, *next = sample + SHAPE_FLOATS;
+    const float *sample = args->samples + (axis * SHAPE_STEPS + step) * SHAPE_FLOATS,
+                *next = sample + SHAPE_FLOATS;
     const float value = sample[x] + (place - (float)step) * (next[x] - sample[x]);
     float *remembered = args->templates + y * SHAPE_FLOATS;
     remembered[x] = max_f(remembered[x] + args->rate * (value - remembered[x]), 1e-12F);

@@ -8,12 +8,12 @@
 #include "gpu/kernels/image/pixel.h"
 
 enum {
-    CELL = 4,       /* pixels a side */
-    MAP_SIDE = 48,  /* cells a side of the area that one probe searches */
+    CELL = 4,      /* pixels a side */
+    MAP_SIDE = 48, /* cells a side of the area that one probe searches */
     MAP_CELLS = MAP_SIDE * MAP_SIDE,
     MAP_CENTRE = MAP_SIDE / 2,
-    CHANNELS = 32,  /* features a cell */
-    DIRECTIONS = 16, /* those of them that count gradients by direction */
+    CHANNELS = 32,      /* features a cell */
+    DIRECTIONS = 16,    /* those of them that count gradients by direction */
     CLOSE_UP_SIDE = 64, /* pixels a side of the patch that shows a target and its surround */
     COLOUR_BINS = 16 * 16 * 16,
     INSIDE_FRAME = 1 << 24,
@@ -79,5 +79,6 @@ KERNEL_FN PatchPixel frame_pixel(Image frame, const Levels *levels, size_t pixel
         const uint8_t *bytes = (const uint8_t *)frame.data + pixel * (size_t)frame.channels;
         return (uint16_t)(bytes[0] | bytes[1] << 8) | (uint32_t)bytes[2] << 16;
     }
-    return pixel_of(frame_byte(frame, levels, pixel, 0), frame_byte(frame, levels, pixel, 1), frame_byte(frame, levels, pixel, 2), 0);
+    return pixel_of(frame_byte(frame, levels, pixel, 0), frame_byte(frame, levels, pixel, 1),
+                    frame_byte(frame, levels, pixel, 2), 0);
 }

@@ -1,0 +1,26 @@
+# `make fuzz` runs each of libFuzzer's targets for FUZZ_SECONDS, from a fixed seed and what earlier runs found.
+
+FUZZ_SECONDS ?= 5
+FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+
+.PHONY: fuzz
+fuzz:
+	@$(MAKE) BUILD=build/fuzz CC=clang WERROR= SANITIZE=address,undefined \
+		CFLAGS='-O1 -g1 -w -fsanitize=fuzzer-no-link' $(addprefix run-fuzz-,$(FUZZ_TARGETS))
+
+# Kernels parse nothing, and are slow to compile with coverage.
+ifeq ($(BUILD),build/fuzz)
+$(BUILD)/objects/%.cpu.o: override CFLAGS := -O1 -g1 -w -fno-sanitize=undefined
+$(BUILD)/objects/%.cpu.o: SANITIZER_FLAGS := -fsanitize=address
+endif
+
+$(BUILD)/fuzz-records: LDFLAGS += -Wl,--wrap=redis_call
+$(BUILD)/fuzz-%: $(BUILD)/objects/tests/fuzz/%.o $(SERVER_OBJECTS) $(COMPUTE_OBJECTS)
+	@echo "LINK $@"
+	@$(link) -fsanitize=fuzzer
+
+run-fuzz-%: $(BUILD)/fuzz-%
+	@mkdir -p $<.corpus
+	@$< -seed=1 -max_total_time=$(FUZZ_SECONDS) -dict=tests/fuzz/words.dict -artifact_prefix=$<- $<.corpus \
+		>$<.log 2>&1 || { tail -40 $<.log; exit 1; }
+	@echo "FUZZ $*: $$(tail -1 $<.log)"
