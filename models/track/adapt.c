@@ -3,10 +3,16 @@
 
 enum { LEAST_SIDE = 4, LEAST_CONTEXT_SIZE = 20 };
 
-#define CLOSE_UP_SPAN (pursuit->fused ? TUNE(close, 32) : TUNE(cclose, 32))
+static const float SHAPE_RATE = 0.03F;
+static const float UPRIGHT_RATE = 0.013F; /* keeps errors of rotation from adding up */
+static const float CROWDED_RATE = 0.15F;  /* of the place, towards a peak that a look-alike shares */
+static const float FULL_ZEAL = 0.3F;      /* confidence above the least at which learning has its full rate */
+static const float UNSEEN_FRAME =
+    0.7F; /* a filter's response to a new frame, over that to the one it learnt */
 
 static void take_close_up(GpuStream *stream, Pursuit *pursuit, Pose pose) {
-    pursuit->close_view = pose_view(pose, (Point){CLOSE_UP_SPAN, CLOSE_UP_SPAN}, 0.5F * (CLOSE_UP_SIDE - 1));
+    const float span = pursuit->tuning->close_up_span;
+    pursuit->close_view = pose_view(pose, (Point){span, span}, 0.5F * (CLOSE_UP_SIDE - 1));
     if (!pursuit->close_up && pursuit->elapsed == 0 && pursuit->frame.image.depth != DEPTH_U8)
         patches_measure_levels(stream, pursuit->frame.image, pursuit->close_view,
                                &pursuit->appearance->levels);
@@ -14,12 +20,13 @@ static void take_close_up(GpuStream *stream, Pursuit *pursuit, Pose pose) {
 }
 
 static Focus focus_at(const Pursuit *pursuit, Point offset) {
-    return (Focus){offset.x, offset.y, 0.5F * CLOSE_UP_SPAN, 0.5F * CLOSE_UP_SPAN};
+    const float half = 0.5F * pursuit->tuning->close_up_span;
+    return (Focus){offset.x, offset.y, half, half};
 }
 
 /* The probe shows the same margin on every side, but no more of a long target than the filter can hold. */
-static Point cells_of(Pose pose) {
-    const float margin = TUNE(context, 3) * max_f(pose_size(pose), LEAST_CONTEXT_SIZE);
+static Point cells_of(Pose pose, float context) {
+    const float margin = context * max_f(pose_size(pose), LEAST_CONTEXT_SIZE);
     return (Point){clamp_f(MAP_SIDE * pose.width / (pose.width + margin), 2, FILTER_SIDE),
                    clamp_f(MAP_SIDE * pose.height / (pose.height + margin), 2, FILTER_SIDE)};
 }
@@ -29,11 +36,12 @@ void pursuit_start(GpuStream *stream, Pursuit *pursuit) {
     const Box box = sighting->window;
     const Pose pose = {{box.x + box.width / 2, box.y + box.height / 2}, box.width, box.height, 0};
     *sighting = (Sighting){sighting->id, .window = box, .trail = {pose},
-                           .norms = {cells_of(pose), {box.width, box.height}}};
-    gpu_zero(stream, pursuit->appearance, (pursuit->fused ? &FUSED : &CAMSHIFT)->appearance_bytes);
+                           .norms = {cells_of(pose, pursuit->tuning->context), {box.width, box.height}}};
+    gpu_zero(stream, pursuit->appearance,
+             (pursuit->tuning->has_filters ? &FUSED : &CAMSHIFT)->appearance_bytes);
     take_close_up(stream, pursuit, pose);
     GPU_RUN(stream, colour_learn, {1, 1}, pursuit->close_up, focus_at(pursuit, (Point){0, 0}), 1,
-            TUNE(prior, 1e-4), TUNE(core, 1), TUNE(square, 1.5), &pursuit->appearance->colours);
+            pursuit->tuning->colours, &pursuit->appearance->colours);
 }
 
 void pursuit_measure(GpuStream *stream, Pursuit *pursuit) {
@@ -42,10 +50,9 @@ void pursuit_measure(GpuStream *stream, Pursuit *pursuit) {
         return;
     take_close_up(stream, pursuit, pursuit->pose);
     GPU_RUN(stream, colour_shift, {1, 1}, pursuit->close_up, &pursuit->appearance->colours,
-            focus_at(pursuit, (Point){0, 0}), (int)(pursuit->fused ? TUNE(shifts, 2) : TUNE(cshifts, 4)),
-            pursuit->fused ? TUNE(sreach, 1.4) : TUNE(csreach, 1.4),
-            pursuit->fused ? TUNE(mreach, 1.7) : TUNE(cmreach, 1.7), GPU_OUTPUT(stream, &pursuit->blob, 1));
-    if (pursuit->fused)
+            focus_at(pursuit, (Point){0, 0}), pursuit->tuning->shifts, pursuit->tuning->shift_reach,
+            pursuit->tuning->moment_reach, GPU_OUTPUT(stream, &pursuit->blob, 1));
+    if (pursuit->tuning->has_filters)
         shape_measure(stream, &pursuit->shape, pursuit->frame, pursuit->pose, pursuit->appearance->templates);
 }
 
@@ -54,17 +61,15 @@ void pursuit_measure(GpuStream *stream, Pursuit *pursuit) {
 static Pose drawn_to_colours(const Pursuit *pursuit, Pose pose) {
     const Norms *norms = &pursuit->sighting.norms;
     const Blob *blob = &pursuit->blob;
-    const float trust = clamp_f((blob->inside - blob->around) * TUNE(trust, 3), 0, 1);
+    const Tuning *tuning = pursuit->tuning;
+    const float trust = max_f(blob->inside - blob->around, 0);
     const Point pull =
         view_step(pursuit->close_view, blob->x - norms->colour_centre.x, blob->y - norms->colour_centre.y);
-    pose.centre =
-        point_plus(pose.centre, pursuit->fused ? trust * TUNE(centre_rate, 0.15) : TUNE(ccentre, 1), pull);
-    const float wider = 0.5F * logf((blob->xx + 1) / (norms->colour_spread.x + 1)),
-                higher = 0.5F * logf((blob->yy + 1) / (norms->colour_spread.y + 1));
-    const float size =
-        trust * (pursuit->fused ? TUNE(csize, 0.03) : TUNE(ccsize, 0.1)) * 0.5F * (wider + higher);
-    const float aspect =
-        trust * (pursuit->fused ? TUNE(caspect, 0.05) : TUNE(ccaspect, 0.1)) * 0.5F * (wider - higher);
+    pose.centre = point_plus(pose.centre, (tuning->has_filters ? trust : 1) * tuning->centre_rate, pull);
+    const float wider = 0.5F * logf((blob->xx + 1) / (norms->colour_spread.x + 1));
+    const float higher = 0.5F * logf((blob->yy + 1) / (norms->colour_spread.y + 1));
+    const float size = trust * tuning->size_rate * 0.5F * (wider + higher);
+    const float aspect = trust * tuning->aspect_rate * 0.5F * (wider - higher);
     pose.width *= expf(size + aspect);
     pose.height *= expf(size - aspect);
     return pose;
@@ -81,38 +86,36 @@ static Pose within_bounds(const Pursuit *pursuit, Pose pose) {
         remainderf(pose.angle, 2 * (float)M_PI)};
 }
 
-static void learn_appearance(GpuStream *stream, Pursuit *pursuit, Pose pose) {
-    Appearance *appearance = pursuit->appearance;
+static void learn_filters(GpuStream *stream, Pursuit *pursuit, Point centre, float zeal) {
     Norms *norms = &pursuit->sighting.norms;
-    const Point moved = view_pixels(pursuit->close_view, point_minus(pose.centre, pursuit->pose.centre));
-    const float zeal =
-        clamp_f((pursuit->sighting.confidence - (pursuit->fused ? TUNE(zeal0, 0.5) : TUNE(czeal0, 0.5))) /
-                    TUNE(zeal1, 0.3),
-                0, 1);
-    norms->response += zeal * max_f(1 / (float)(pursuit->sighting.trail.age + 1), TUNE(norm_rate, 0.04)) *
-                       (pursuit->peak.response - norms->response);
-    norms->contrast += zeal * max_f(1 / (float)(pursuit->sighting.trail.age + 1), TUNE(norm_rate, 0.04)) *
-                       (pursuit->peak.contrast - norms->contrast);
+    const Probe *finder = pursuit->finder;
+    const Point pixels = view_pixels(finder->view, point_minus(centre, finder->pose.centre));
+    filter_learn(stream, pursuit->appearance->filter, finder->exposure, &pursuit->label,
+                 (Lesson){{pixels.x / CELL, pixels.y / CELL}, norms->cells, zeal});
+    shape_remember(stream, &pursuit->shape, &norms->shape, pursuit->appearance->templates, zeal * SHAPE_RATE);
+}
+
+/* Learning slows as confidence falls, so that something passing in front does not become the target. */
+static void learn_appearance(GpuStream *stream, Pursuit *pursuit, Point centre) {
+    const Tuning *tuning = pursuit->tuning;
+    Norms *norms = &pursuit->sighting.norms;
+    const float zeal = clamp_f((pursuit->sighting.confidence - tuning->least_to_learn) / FULL_ZEAL, 0, 1);
+    const float rate = zeal * max_f(1 / (float)(pursuit->sighting.trail.age + 1), tuning->norm_rate);
+    norms->response += rate * (pursuit->peak.response - norms->response);
+    norms->contrast += rate * (pursuit->peak.contrast - norms->contrast);
+    const Point moved = view_pixels(pursuit->close_view, point_minus(centre, pursuit->pose.centre));
     GPU_RUN(stream, colour_learn, {1, 1}, pursuit->close_up, focus_at(pursuit, moved),
-            zeal * (pursuit->fused ? TUNE(colour_rate, 0.02) : TUNE(ccolour_rate, 0.03)), TUNE(prior, 1e-4),
-            TUNE(core, 1), TUNE(square, 1.5), &appearance->colours);
-    if (!pursuit->fused)
-        return;
-    const Point pixels =
-        view_pixels(pursuit->finder->view, point_minus(pose.centre, pursuit->finder->centre));
-    filter_plan_lesson(&pursuit->lesson, (Point){pixels.x / CELL, pixels.y / CELL}, norms->cells, false);
-    pursuit->lesson.zeal = zeal;
-    filter_learn(stream, appearance->filter, pursuit->finder->exposure, &pursuit->lesson);
-    shape_remember(stream, &pursuit->shape, &norms->shape, appearance->templates,
-                   zeal * TUNE(shape_rate, 0.025));
+            zeal * tuning->colour_rate, tuning->colours, &pursuit->appearance->colours);
+    if (tuning->has_filters)
+        learn_filters(stream, pursuit, centre, zeal);
 }
 
 static void take_first_measures(GpuStream *stream, Pursuit *pursuit) {
     Norms *norms = &pursuit->sighting.norms;
     norms->colour_centre = (Point){pursuit->blob.x, pursuit->blob.y};
     norms->colour_spread = (Point){pursuit->blob.xx, pursuit->blob.yy};
-    norms->response *= TUNE(first_response, 0.7);
-    if (pursuit->fused)
+    norms->response *= UNSEEN_FRAME;
+    if (pursuit->tuning->has_filters)
         shape_remember(stream, &pursuit->shape, &norms->shape, pursuit->appearance->templates, 1);
 }
 
@@ -125,18 +128,17 @@ static Pose settle(GpuStream *stream, Pursuit *pursuit) {
         take_first_measures(stream, pursuit);
         return pose;
     }
-    if (trail_is_crowded(&sighting->trail, pursuit->probes[0].centre)) {
-        pose.centre = point_plus(pursuit->probes[0].centre, TUNE(crowd_gain, 0.15),
-                                 point_minus(pose.centre, pursuit->probes[0].centre));
+    if (trail_is_crowded(&sighting->trail, pursuit->probes[0].pose.centre)) {
+        pose.centre = point_plus(pursuit->probes[0].pose.centre, CROWDED_RATE,
+                                 point_minus(pose.centre, pursuit->probes[0].pose.centre));
         return pose;
     }
-    if (pursuit->fused)
+    if (pursuit->tuning->has_filters)
         pose = shape_estimate(&pursuit->shape, &sighting->norms.shape, pose);
-    pose.angle *= 1 - TUNE(upright, 0.01);
+    pose.angle *= 1 - UPRIGHT_RATE;
     pose = within_bounds(pursuit, drawn_to_colours(pursuit, pose));
-    if (!sighting->lost && sighting->confidence > TUNE(learn_conf, 0.0)) {
-        learn_appearance(stream, pursuit, pose);
-    }
+    if (!sighting->lost)
+        learn_appearance(stream, pursuit, pose.centre);
     return pose;
 }
 
@@ -173,9 +175,10 @@ void pursuit_learn(GpuStream *stream, Pursuit *pursuit) {
         trail_extend(&sighting->trail, pose.centre, pursuit->elapsed);
         sighting->trail.pose = pose;
         sighting->window = window_of(pose, pursuit->frame.image);
-        sighting->ellipse = pursuit->fused ? (Ellipse){pose.centre.x, pose.centre.y, pose.width, pose.height,
-                                                       degrees_from_upright(pose.angle)}
-                                           : ellipse_of_blob(pursuit, pose.centre);
+        sighting->ellipse = pursuit->tuning->has_filters
+                                ? (Ellipse){pose.centre.x, pose.centre.y, pose.width, pose.height,
+                                            degrees_from_upright(pose.angle)}
+                                : ellipse_of_blob(pursuit, pose.centre);
     } else {
         sighting->trail.unseen += sighting->trail.unseen < MOST_COUNTED;
     }

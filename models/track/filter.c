@@ -6,6 +6,11 @@
 
 enum { MAP_FLOATS = MAP_CELLS * CHANNELS, MAP_ROW = MAP_SIDE * CHANNELS, TEAMS = PLANES / TEAM_LANES };
 
+static const double LABEL_SIGMA = 0.1; /* of the target's size */
+static const float SUPPORT = 0.46F;    /* the filter's reach from its centre, in the target's sides */
+static const float INERTIA = 0.3F, STEP = 0.44F, DECAY = 0.013F;
+enum { FIRST_STEPS = 5 };
+
 /* Lines through a map of CHANNELS floats a cell. */
 static Lines lines_of(const float *map, int line_step, int point_step, int points, bool inverse) {
     float *re = (float *)map, *im = map ? re + PLANES : NULL;
@@ -70,38 +75,35 @@ static void label_axis(float *re, float *im, double place, double sigma) {
     }
 }
 
-void filter_plan_lesson(Lesson *lesson, Point place, Point cells, bool starting) {
-    const double sigma = TUNE(sigma, 0.075) * sqrtf(cells.x * cells.y);
-    label_axis(lesson->label.re[0], lesson->label.im[0], MAP_CENTRE - FILTER_LAG + place.x, sigma);
-    label_axis(lesson->label.re[1], lesson->label.im[1], MAP_CENTRE - FILTER_LAG + place.y, sigma);
-    lesson->cells = cells;
-    lesson->starting = starting;
-    lesson->zeal = 0;
+static const Label *make_label(GpuStream *stream, Label *label, Point place, Point cells) {
+    const double sigma = LABEL_SIGMA * sqrtf(cells.x * cells.y);
+    label_axis(label->re[0], label->im[0], MAP_CENTRE - FILTER_LAG + place.x, sigma);
+    label_axis(label->re[1], label->im[1], MAP_CENTRE - FILTER_LAG + place.y, sigma);
+    return gpu_input(stream, label, sizeof *label);
 }
 
 /* A step of projected gradient descent, preconditioned by the features' power at each frequency. */
 static void descend(GpuStream *stream, float *filter, Exposure exposure, const Label *label, Point cells,
                     float keep, float step, float *correction) {
     GPU_RUN(stream, filter_correct, {MAP_SIDE, MAP_SIDE}, exposure.features, exposure.product, label, keep,
-            TUNE(inertia, 0.5) * MAP_CELLS, correction);
+            INERTIA * MAP_CELLS, correction);
     GPU_RUN(stream, fourier_lines, {TEAMS, MAP_SIDE}, columns_of(correction, MAP_SIDE, true),
             columns_of(correction, FILTER_SIDE, true));
     GPU_RUN(stream, fourier_lines, {TEAMS, FILTER_SIDE}, rows_of(correction, MAP_SIDE, true),
             rows_of(correction, FILTER_SIDE, true));
-    const float m = TUNE(support, 0.5);
-    GPU_RUN(stream, filter_update, {FILTER_SIDE * CHANNELS, FILTER_SIDE}, correction, m * cells.x,
-            m * cells.y, keep, step / MAP_CELLS, filter);
+    GPU_RUN(stream, filter_update, {FILTER_SIDE * CHANNELS, FILTER_SIDE}, correction, SUPPORT * cells.x,
+            SUPPORT * cells.y, keep, step / MAP_CELLS, filter);
 }
 
-void filter_learn(GpuStream *stream, float *filter, Exposure exposure, const Lesson *lesson) {
-    const Label *label = gpu_input(stream, &lesson->label, sizeof *label);
+void filter_start(GpuStream *stream, float *filter, const float *features, Label *label, Point cells) {
+    const Label *wanted = make_label(stream, label, (Point){0, 0}, cells);
     float *correction = GPU_SCRATCH(stream, float, MAP_FLOATS);
-    const int steps = (int)(lesson->starting ? TUNE(first_steps, 5) : TUNE(steps, 1));
-    for (int i = 0; i < steps; i++) {
-        if (i > 0)
-            exposure = filter_expose(stream, exposure.features, filter_spectrum(stream, filter));
-        descend(stream, filter, exposure, label, lesson->cells,
-                i > 0 ? 1 : 1 - lesson->zeal * TUNE(decay, 0.02),
-                lesson->starting ? TUNE(first_step, 1.5) : lesson->zeal * TUNE(step, 0.4), correction);
-    }
+    for (int i = 0; i < FIRST_STEPS; i++)
+        descend(stream, filter, filter_expose(stream, features, filter_spectrum(stream, filter)), wanted,
+                cells, 1, 1, correction);
+}
+
+void filter_learn(GpuStream *stream, float *filter, Exposure exposure, Label *label, Lesson lesson) {
+    descend(stream, filter, exposure, make_label(stream, label, lesson.place, lesson.cells), lesson.cells,
+            1 - lesson.zeal * DECAY, lesson.zeal * STEP, GPU_SCRATCH(stream, float, MAP_FLOATS));
 }

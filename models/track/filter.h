@@ -16,10 +16,9 @@ typedef struct {
 } Exposure;
 
 typedef struct {
-    Label label;
-    Point cells; /* the target's size */
-    bool starting;
-    float zeal;
+    Point place; /* where the target was in the patch, in cells from its centre */
+    Point cells; /* its size */
+    float zeal;  /* 1 to learn at the full rate */
 } Lesson;
 
 const float *filter_spectrum(GpuStream *stream, const float *filter);
@@ -32,8 +31,9 @@ Exposure filter_expose(GpuStream *stream, const float *features, const float *sp
 /* MAP_CELLS times the response. */
 const float *filter_response(GpuStream *stream, Exposure exposure);
 
-/* `place` is where the target was in the patch, in cells from its centre. */
-void filter_plan_lesson(Lesson *lesson, Point place, Point cells, bool starting);
+/* Trains a zeroed filter on features with the target at their centre. In this and the next, `label` is room
+ * that lasts until the stream waits. */
+void filter_start(GpuStream *stream, float *filter, const float *features, Label *label, Point cells);
 
-/* `exposure` was to this filter as it is now. The lesson must last until the stream waits. */
-void filter_learn(GpuStream *stream, float *filter, Exposure exposure, const Lesson *lesson);
+/* `exposure` was to this filter as it is now. */
+void filter_learn(GpuStream *stream, float *filter, Exposure exposure, Label *label, Lesson lesson);

@@ -2,7 +2,6 @@
 
 #include "gpu/kernels/track/features.h"
 #include "gpu/kernels/track/patch.h"
-#include "models/track/pose.h"
 
 void patches_measure_levels(GpuStream *stream, Image frame, View view, Levels *levels) {
     GPU_RUN(stream, patch_levels, {1, 1}, frame, view, levels);
@@ -26,8 +25,6 @@ float *patches_features(GpuStream *stream, const PatchPixel *patches, int count,
     const Grid grid = {cells, count * cells};
     GPU_RUN(stream, patch_gradient, {side, count * side, 1}, patches, across, down, least);
     GPU_RUN(stream, cell_histograms, grid, across, down, least, histograms, energies);
-    const float h = TUNE(hue_gain, 8), g = TUNE(grey_gain, 2), l = TUNE(like_gain, 1);
-    GPU_RUN(stream, cell_features, grid, histograms, energies, colours, taper, TUNE(noise, 10),
-            TUNE(hue_most, 6), {h, h, h, h, h, h, g, l}, {0, 0, 0, 0, 0, 0, 0.5F, 0}, features);
+    GPU_RUN(stream, cell_features, grid, histograms, energies, colours, taper, features);
     return features;
 }

@@ -18,6 +18,6 @@ void patches_measure_levels(GpuStream *stream, Image frame, View view, Levels *l
 const PatchPixel *patches_sample(GpuStream *stream, Frame frame, const View *views, int count, int side);
 
 /* For patches of `cells` cells each way. With `colours` a cell has CHANNELS features, and otherwise only its
- * DIRECTIONS. `taper` is on the device, and has a gain for each row and column. */
+ * DIRECTIONS. `taper`, unless NULL, is on the device, and has a gain for each row and column. */
 float *patches_features(GpuStream *stream, const PatchPixel *patches, int count, int cells,
                         const CellColour *colours, const float *taper);

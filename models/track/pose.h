@@ -2,18 +2,6 @@
 #pragma once
 
 #include "gpu/kernels/track/view.h"
-#include <stdlib.h>
-#define TUNE(name, value) \
-    ({ \
-        static float v_; \
-        static int s_; \
-        if (!s_) { \
-            const char *t_ = getenv(#name); \
-            v_ = t_ ? (float)atof(t_) : (float)(value); \
-            s_ = 1; \
-        } \
-        v_; \
-    })
 
 typedef struct {
     float x, y;

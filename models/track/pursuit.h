@@ -14,6 +14,7 @@
 #include "gpu/kernels/track/peaks.h"
 #include "models/track/filter.h"
 #include "models/track/target.h"
+#include "models/track/tuning.h"
 
 enum { MOST_PROBES = 20 };
 
@@ -26,7 +27,7 @@ typedef struct {
 } Appearance;
 
 typedef struct {
-    Point centre;
+    Pose pose; /* the target's, if it were at the centre */
     View view;
     int cell_side; /* pixels of the patch */
     Exposure exposure;
@@ -34,7 +35,7 @@ typedef struct {
 } Probe;
 
 typedef struct {
-    bool fused;
+    const Tuning *tuning;
     int elapsed; /* 0 when the target starts */
     Frame frame;
     Appearance *appearance;
@@ -53,7 +54,7 @@ typedef struct {
     const PatchPixel *close_up;
     Blob blob;
     ShapeWork shape;
-    Lesson lesson;
+    Label label;
 } Pursuit;
 
 /* Whether the frame is searched beyond the target's own place. */

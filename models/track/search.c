@@ -1,5 +1,6 @@
 /* Looking for a target: the stages scan and probe, and the choice among their peaks. */
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "models/track/pursuit.h"
 
@@ -7,14 +8,22 @@ enum {
     SURVEY_PERIOD = 8, /* frames, while the target is in view */
     SURVEY_LEADS = 2,
     TILE_STEP = 28, /* cells */
+    TAPER_CELLS = 21,
 };
+
+static const float LEAST_LEAD = 0.5F;      /* of the scan's best score */
+static const float SURROUND_SHARE = 0.25F; /* that counts against a place's colours */
+static const float LEAST_TAPER = 0.7F;     /* undoing more than this would raise noise above the target */
+static const float MOST_COLOUR = 1.2F;     /* better colours than usual are little more evidence */
+/* A lost target may come back nearer or further, so the tiles look for each of these sizes in turn. */
+static const float SEARCH_SCALES[] = {1, 1, 1.25F, 1, 0.8F, 1.5F, 1, 0.67F};
 
 static float taper[MAP_SIDE];
 
 static void make_taper(void) {
-    const double ramp = TUNE(ramp, 16);
     for (int i = 0; i < MAP_SIDE; i++)
-        taper[i] = (float)pow(sin(M_PI_2 * fmin((MAP_CENTRE + 0.5 - abs(i - MAP_CENTRE)) / ramp, 1)), 2);
+        taper[i] =
+            (float)pow(sin(M_PI_2 * fmin((MAP_CENTRE + 0.5 - abs(i - MAP_CENTRE)) / TAPER_CELLS, 1)), 2);
 }
 
 bool pursuit_surveys(const Sighting *sighting, int elapsed) {
@@ -27,11 +36,11 @@ static float middle_of(int cell_side) {
 }
 
 static Point place_of(const Probe *probe, Peak peak) {
-    return point_plus(probe->centre, (float)probe->cell_side, view_step(probe->view, peak.x, peak.y));
+    return point_plus(probe->pose.centre, (float)probe->cell_side, view_step(probe->view, peak.x, peak.y));
 }
 
 static int reach_of(float cells) {
-    return (int)clamp_f(0.5F * cells * TUNE(box, 1), 0, MAP_CENTRE);
+    return (int)clamp_f(0.5F * cells, 0, MAP_CENTRE);
 }
 
 static const CellColour *see_colours(GpuStream *stream, const Pursuit *pursuit, const Probe *probe,
@@ -54,7 +63,7 @@ void pursuit_scan(GpuStream *stream, Pursuit *pursuit) {
     const Point cell = {(float)frame.width / (MAP_SIDE - 2), (float)frame.height / (MAP_SIDE - 2)};
     const Pose whole = {{(MAP_CENTRE - 0.5F) * cell.x, (MAP_CENTRE - 0.5F) * cell.y}, cell.x, cell.y};
     Probe *scan = &pursuit->scan;
-    *scan = (Probe){whole.centre, pose_view(whole, (Point){CELL, CELL}, middle_of(CELL)), CELL};
+    *scan = (Probe){whole, pose_view(whole, (Point){CELL, CELL}, middle_of(CELL)), CELL};
     const PatchPixel *patch;
     const CellColour *colours = see_colours(stream, pursuit, scan, &patch);
     const Box window = pursuit->sighting.window;
@@ -64,26 +73,30 @@ void pursuit_scan(GpuStream *stream, Pursuit *pursuit) {
 }
 
 /* Does nothing if another probe already has a good view of that place. */
-static void add_probe(Pursuit *pursuit, Point centre) {
+static void add_probe(Pursuit *pursuit, Point centre, float scale) {
     const Image frame = pursuit->frame.image;
     centre = (Point){clamp_f(centre.x, 0, (float)frame.width), clamp_f(centre.y, 0, (float)frame.height)};
     for (const Probe *probe = pursuit->probes; probe < pursuit->probes + pursuit->probe_count; probe++) {
-        const Point pixels = view_pixels(probe->view, point_minus(centre, probe->centre));
-        if (max_f(fabsf(pixels.x), fabsf(pixels.y)) < (float)probe->cell_side * (MAP_SIDE / 6.0F))
+        const Point pixels = view_pixels(probe->view, point_minus(centre, probe->pose.centre));
+        if (scale == 1 &&
+            max_f(fabsf(pixels.x), fabsf(pixels.y)) < (float)probe->cell_side * (MAP_SIDE / 6.0F))
             return;
     }
-    const int cell_side = pursuit->fused ? CELL : 2;
+    const int cell_side = pursuit->tuning->cell_side;
     const Point span = point_plus((Point){0, 0}, (float)cell_side, pursuit->sighting.norms.cells);
     Pose pose = pursuit->sighting.trail.pose;
     pose.centre = centre;
+    pose.width *= scale;
+    pose.height *= scale;
     pursuit->probes[pursuit->probe_count++] =
-        (Probe){centre, pose_view(pose, span, middle_of(cell_side)), cell_side};
+        (Probe){pose, pose_view(pose, span, middle_of(cell_side)), cell_side};
 }
 
 /* Colours alone may not single a target out, so the filter also goes over the frame, some tiles at a time. */
 static void add_tiles(Pursuit *pursuit) {
     Sighting *sighting = &pursuit->sighting;
     const Image frame = pursuit->frame.image;
+    const float scale = SEARCH_SCALES[sighting->trail.unseen % LENGTH_OF(SEARCH_SCALES)];
     const float step_x = TILE_STEP * sighting->window.width / sighting->norms.cells.x;
     const float step_y = TILE_STEP * sighting->window.height / sighting->norms.cells.y;
     const int across = (int)clamp_f(ceilf((float)frame.width / step_x), 1, 1000),
@@ -91,8 +104,10 @@ static void add_tiles(Pursuit *pursuit) {
     for (int left = across * down; left > 0 && pursuit->probe_count < MOST_PROBES; left--) {
         const int tile = (int)((uint32_t)sighting->next_tile % (uint32_t)(across * down)),
                   row = tile / across;
-        add_probe(pursuit, (Point){((float)(tile % across) + 0.5F) * (float)frame.width / (float)across,
-                                   ((float)row + 0.5F) * (float)frame.height / (float)down});
+        add_probe(pursuit,
+                  (Point){((float)(tile % across) + 0.5F) * (float)frame.width / (float)across,
+                          ((float)row + 0.5F) * (float)frame.height / (float)down},
+                  scale);
         sighting->next_tile = tile + 1;
     }
 }
@@ -100,16 +115,16 @@ static void add_tiles(Pursuit *pursuit) {
 static void plan_probes(Pursuit *pursuit) {
     Trail *trail = &pursuit->sighting.trail;
     pursuit->probe_count = 0;
-    add_probe(pursuit, trail_advance(trail, pursuit->elapsed));
+    add_probe(pursuit, trail_advance(trail, &pursuit->tuning->rules, pursuit->elapsed), 1);
     if (!pursuit->surveying)
         return;
     for (int i = 0; i < trail->rival_count; i++)
-        add_probe(pursuit, trail->rivals[i].place);
+        add_probe(pursuit, trail->rivals[i].place, 1);
     const int leads = pursuit->sighting.lost || trail->age <= 1 ? PEAKS : SURVEY_LEADS + 1;
     for (const Peak *lead = pursuit->scan.peaks; lead < pursuit->scan.peaks + leads; lead++)
-        if (lead->score > TUNE(lead, 0.5) * pursuit->scan.peaks[0].score)
-            add_probe(pursuit, place_of(&pursuit->scan, *lead));
-    if (pursuit->fused && (pursuit->sighting.lost || pursuit->elapsed == 0))
+        if (lead->score > LEAST_LEAD * pursuit->scan.peaks[0].score)
+            add_probe(pursuit, place_of(&pursuit->scan, *lead), 1);
+    if (pursuit->tuning->has_filters && (pursuit->sighting.lost || pursuit->elapsed == 0))
         add_tiles(pursuit);
 }
 
@@ -126,35 +141,32 @@ static void run_probe(GpuStream *stream, const Pursuit *pursuit, Probe *probe, c
     const PatchPixel *patch;
     const CellColour *colours = see_colours(stream, pursuit, probe, &patch);
     const float *response = NULL;
-    if (pursuit->fused) {
+    if (pursuit->tuning->has_filters) {
         probe->exposure = filter_expose(stream, see_features(stream, patch, colours), spectrum);
         response = filter_response(stream, probe->exposure);
     }
     const Point cells = pursuit->sighting.norms.cells;
     const bool expected = probe == pursuit->probes && !pursuit->sighting.lost;
-    const float pull = (pursuit->fused ? TUNE(pull, 0.3) : TUNE(cpull, 0.5)) /
-                       (cells.x * cells.y * (float)max_i(pursuit->elapsed, 1));
-    GPU_RUN(stream, peak_search, {1, 1}, colours, response, FILTER_LAG, 1.0F / MAP_CELLS,
-            TUNE(colour_gain, 0.3), pursuit->fused ? TUNE(surround, 0.3) : TUNE(csurround, 0.3),
-            reach_of(cells.x), reach_of(cells.y), expected ? pull : 0,
-            GPU_OUTPUT(stream, probe->peaks, PEAKS));
+    const Tuning *tuning = pursuit->tuning;
+    const float pull = tuning->pull / (cells.x * cells.y * (float)max_i(pursuit->elapsed, 1));
+    GPU_RUN(stream, peak_search, {1, 1}, colours, response, FILTER_LAG, 1.0F / MAP_CELLS, tuning->colour_gain,
+            SURROUND_SHARE, reach_of(tuning->colour_box * cells.x), reach_of(tuning->colour_box * cells.y),
+            expected ? pull : 0, GPU_OUTPUT(stream, probe->peaks, PEAKS));
 }
 
 static void train_first_filter(GpuStream *stream, Pursuit *pursuit) {
     const PatchPixel *patch;
     const CellColour *colours = see_colours(stream, pursuit, pursuit->probes, &patch);
-    const float *features = see_features(stream, patch, colours);
-    float *filter = pursuit->appearance->filter;
-    filter_plan_lesson(&pursuit->lesson, (Point){0, 0}, pursuit->sighting.norms.cells, true);
-    filter_learn(stream, filter, filter_expose(stream, features, filter_spectrum(stream, filter)),
-                 &pursuit->lesson);
+    filter_start(stream, pursuit->appearance->filter, see_features(stream, patch, colours), &pursuit->label,
+                 pursuit->sighting.norms.cells);
 }
 
 void pursuit_probe(GpuStream *stream, Pursuit *pursuit) {
     plan_probes(pursuit);
-    if (pursuit->fused && pursuit->elapsed == 0)
+    if (pursuit->tuning->has_filters && pursuit->elapsed == 0)
         train_first_filter(stream, pursuit);
-    const float *spectrum = pursuit->fused ? filter_spectrum(stream, pursuit->appearance->filter) : NULL;
+    const float *spectrum =
+        pursuit->tuning->has_filters ? filter_spectrum(stream, pursuit->appearance->filter) : NULL;
     GPU_EACH(stream, i, pursuit->probe_count)
         run_probe(stream, pursuit, &pursuit->probes[i], spectrum);
 }
@@ -163,20 +175,18 @@ void pursuit_probe(GpuStream *stream, Pursuit *pursuit) {
 static Peak levelled(Peak peak) {
     const float gain =
         taper[MAP_CENTRE + (int)rintf(peak.x * 0.95F)] * taper[MAP_CENTRE + (int)rintf(peak.y * 0.95F)];
-    peak.response /= max_f(gain, TUNE(least_gain, 0.7));
+    peak.response /= max_f(gain, LEAST_TAPER);
     return peak;
 }
 
 static float confidence_in(const Pursuit *pursuit, Peak peak) {
     const Norms *norms = &pursuit->sighting.norms;
-    /* The floor keeps a target whose colours say little from being lost for that. */
-    const float floor = pursuit->fused ? TUNE(floor, 0.1) : TUNE(cfloor, 0.02);
+    const float floor = pursuit->tuning->contrast_floor, power = pursuit->tuning->response_power;
     const float colour = max_f(peak.contrast + floor, 0) / (max_f(norms->contrast, 0) + floor);
-    if (!pursuit->fused)
+    if (!pursuit->tuning->has_filters)
         return colour;
-    const float e = TUNE(conf_exp, 0.6);
-    return powf(max_f(peak.response, 0) / max_f(norms->response, 0.01F), e) *
-           powf(min_f(colour, TUNE(colour_most, 1.2)), 1 - e);
+    return powf(max_f(peak.response, 0) / max_f(norms->response, 0.01F), power) *
+           powf(min_f(colour, MOST_COLOUR), 1 - power);
 }
 
 static int list_candidates(const Pursuit *pursuit, Candidate *candidates) {
@@ -185,7 +195,8 @@ static int list_candidates(const Pursuit *pursuit, Candidate *candidates) {
     for (int i = 0; i < pursuit->probe_count * PEAKS; i++) {
         const Probe *probe = &pursuit->probes[i / PEAKS];
         const Peak peak = probe->peaks[i % PEAKS];
-        const Point place = place_of(probe, peak);
+        const Point bias = pursuit->sighting.norms.first_peak;
+        const Point place = place_of(probe, (Peak){peak.x - bias.x, peak.y - bias.y});
         if (peak.score > 0 && place.x >= 0 && place.y >= 0 && place.x <= (float)frame.width &&
             place.y <= (float)frame.height)
             candidates[count++] = (Candidate){place,
@@ -205,6 +216,8 @@ static void take_first_peak(Pursuit *pursuit) {
         nearest = hypotf(peak->x, peak->y) < hypotf(nearest->x, nearest->y) ? peak : nearest;
     pursuit->sighting.norms.response = nearest->response;
     pursuit->sighting.norms.contrast = nearest->contrast;
+    if (!pursuit->tuning->has_filters)
+        pursuit->sighting.norms.first_peak = (Point){nearest->x, nearest->y};
 }
 
 void pursuit_choose(Pursuit *pursuit) {
@@ -217,13 +230,14 @@ void pursuit_choose(Pursuit *pursuit) {
     if (starting)
         candidates[count++] = (Candidate){sighting->trail.pose.centre, 1, INFINITY, true};
     const Candidate *chosen =
-        trail_choose(&sighting->trail, pursuit->probes[0].centre, candidates, count, pursuit->surveying);
+        trail_choose(&sighting->trail, &pursuit->tuning->rules, pursuit->probes[0].pose.centre, candidates,
+                     count, pursuit->surveying);
     pursuit->found = chosen != NULL;
     sighting->confidence = chosen ? min_f(chosen->confidence, 1) : 0;
     if (!chosen)
         return;
     pursuit->finder = &pursuit->probes[chosen->probe];
     pursuit->peak = levelled(pursuit->finder->peaks[chosen->peak]);
-    pursuit->pose = sighting->trail.pose;
+    pursuit->pose = pursuit->finder->pose;
     pursuit->pose.centre = chosen->place;
 }

@@ -13,14 +13,18 @@ enum {
     TRIALS = 2 * FINE * MOST_SLIDE + 1
 };
 
-static float step_taper[SHAPE_STEPS], cell_taper[SHAPE_CELLS];
+static const double LABEL_SIGMA = 0.85; /* steps */
+static const float SIZE_STEP = 0.035F, ROTATION_STEP = 0.12F, LEAST_POWER = 0.01F;
+/* Aspect and rotation are noisier than size, and most targets keep them: both are damped, and rotation the
+ * more the smaller it is. */
+static const float ASPECT_GAIN = 0.4F, FULL_ROTATION_STEPS = 0.75F;
+
+static float step_taper[SHAPE_STEPS];
 static float complex waves[SHAPE_FREQUENCIES][SHAPE_STEPS];
 static float complex responses[TRIALS][SHAPE_FREQUENCIES]; /* of the label, at each trial slide */
 
 static void make_tables(void) {
-    const double turn = 2 * M_PI / SHAPE_STEPS, sigma = TUNE(shape_sigma, 1.0);
-    for (int i = 0; i < SHAPE_CELLS; i++)
-        cell_taper[i] = (float)pow(sin(M_PI * (i + 0.5) / SHAPE_CELLS), TUNE(shape_taper, 0));
+    const double turn = 2 * M_PI / SHAPE_STEPS, sigma = LABEL_SIGMA;
     for (int i = 0; i < SHAPE_STEPS; i++)
         step_taper[i] = (float)pow(sin(M_PI * (i + 1) / (SHAPE_STEPS + 1)), 2);
     for (int k = 0; k < SHAPE_FREQUENCIES; k++) {
@@ -34,10 +38,10 @@ static void make_tables(void) {
 
 static Pose slid(Pose pose, int axis, float steps) {
     if (axis == ROTATION) {
-        pose.angle += TUNE(turn_step, 0.08) * steps;
+        pose.angle += ROTATION_STEP * steps;
         return pose;
     }
-    const float factor = expf((axis == SIZE ? TUNE(size_step, 0.035) : TUNE(aspect_step, 0.035)) * steps);
+    const float factor = expf(SIZE_STEP * steps);
     pose.width *= factor;
     pose.height *= axis == SIZE ? factor : 1 / factor;
     return pose;
@@ -47,15 +51,14 @@ void shape_measure(GpuStream *stream, ShapeWork *work, Frame frame, Pose pose, c
     static pthread_once_t tables = PTHREAD_ONCE_INIT;
     pthread_once(&tables, make_tables);
     const int side = CELL * SHAPE_CELLS;
-    const float span = (float)side / TUNE(shape_pad, 1.2);
+    const float span = (float)side;
     for (int i = 0; i < SHAPE_SAMPLES; i++)
         work->views[i] = pose_view(slid(pose, i / SHAPE_STEPS, (float)(i % SHAPE_STEPS - MIDDLE)),
                                    (Point){span, span}, 0.5F * (float)(side - 1));
     for (int axis = 0; axis < SHAPE_AXES; axis++)
         work->slides[axis] = 0;
     const PatchPixel *patches = patches_sample(stream, frame, work->views, SHAPE_SAMPLES, side);
-    work->samples = patches_features(stream, patches, SHAPE_SAMPLES, SHAPE_CELLS, NULL,
-                                     gpu_input(stream, cell_taper, sizeof cell_taper));
+    work->samples = patches_features(stream, patches, SHAPE_SAMPLES, SHAPE_CELLS, NULL, NULL);
     float *products = GPU_SCRATCH(stream, float, 2 * SHAPE_STEPS * SHAPE_SAMPLES);
     GPU_RUN(stream, shape_products, {2 * SHAPE_STEPS, SHAPE_SAMPLES}, templates, work->samples, products);
     GPU_RUN(stream, shape_correlate, {2 * SHAPE_STEPS, SHAPE_AXES}, products,
@@ -74,7 +77,7 @@ static float complex frequency_of(const float *correlation, int k) {
 static float find_slide(const float *correlation, const float *power) {
     float heights[TRIALS] = {0};
     for (int k = 1; k < SHAPE_FREQUENCIES; k++) {
-        const float complex filtered = frequency_of(correlation, k) / (power[k] + TUNE(shape_lambda, 0.01));
+        const float complex filtered = frequency_of(correlation, k) / (power[k] + LEAST_POWER);
         for (int trial = 0; trial < TRIALS; trial++)
             heights[trial] += crealf(filtered) * crealf(responses[trial][k]) -
                               cimagf(filtered) * cimagf(responses[trial][k]);
@@ -86,12 +89,12 @@ static float find_slide(const float *correlation, const float *power) {
 }
 
 Pose shape_estimate(ShapeWork *work, const ShapeMemory *memory, Pose pose) {
-    const float gains[SHAPE_AXES] = {TUNE(size_gain, 1), TUNE(aspect_gain, 0.7), TUNE(turn_gain, 1)};
+    const float gains[SHAPE_AXES] = {1, ASPECT_GAIN, 1};
     for (int axis = 0; axis < SHAPE_AXES; axis++) {
         work->slides[axis] =
             gains[axis] * find_slide(work->correlations[axis].with_templates, memory->power[axis]);
         if (axis == ROTATION)
-            work->slides[axis] *= min_f(fabsf(work->slides[axis]) / TUNE(turn_dead, 0.5), 1);
+            work->slides[axis] *= min_f(fabsf(work->slides[axis]) / FULL_ROTATION_STEPS, 1);
         pose = slid(pose, axis, work->slides[axis]);
     }
     return pose;

@@ -40,6 +40,7 @@ typedef struct {
     Point cells; /* its size in a probe's map */
     Point first_size;
     float response, contrast; /* running means of its peak's */
+    Point first_peak;         /* where colour alone placed it in the first frame, in cells */
     Point colour_centre;      /* of its colours in the first close-up */
     Point colour_spread;      /* their variances there */
     float density;            /* for the classic methods: the mean back-projection in the first window */

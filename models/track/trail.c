@@ -2,24 +2,26 @@
 
 enum { MOST_MISSES = 3, MOST_COASTED_FRAMES = 8 };
 
-#define LEAST_TO_KEEP TUNE(keep_conf, 0.4)
-#define LEAST_TO_RECOVER TUNE(rec_conf, 0.55)
-#define LEAST_TO_RESUME TUNE(res_conf, 0.5)
-#define LEAST_RIVAL TUNE(riv_conf, 0.5)
-#define LEAST_TWIN TUNE(twin_conf, 0.8)
+/* Confidences. A lost target is taken up again more readily where it was lost than far away. */
+static const float LEAST_NEARBY = 0.47F, LEAST_FAR_AWAY = 0.6F, LEAST_FOLLOWED = 0.4F, LEAST_TWIN = 0.7F;
+/* A candidate that is this much likelier than a rival was is not that rival. */
+static const float RIVAL_MARGIN = 0.3F;
+/* Separations. */
+static const float CROWDED = 1.3F, FAR_AWAY = 3, GATE = 0.7F, GATE_GROWTH = 0.1F /* a frame */;
+static const float VELOCITY_RATE = 0.25F;
 
 static float coasted(int frames) {
     return (float)min_i(frames, MOST_COASTED_FRAMES);
 }
 
-Point trail_advance(Trail *trail, int elapsed) {
+Point trail_advance(Trail *trail, const TrailRules *rules, int elapsed) {
     for (Rival *rival = trail->rivals; rival < trail->rivals + trail->rival_count; rival++) {
         rival->place = point_plus(rival->place, coasted(elapsed), rival->velocity);
         rival->unseen += min_i(elapsed, MOST_COASTED_FRAMES);
     }
     const float trust = trail->unseen > 0                             ? 0
                         : trail_is_crowded(trail, trail->pose.centre) ? 1
-                                                                      : TUNE(vel_trust, 0.7);
+                                                                      : rules->coasting;
     return point_plus(trail->pose.centre, trust * coasted(elapsed), trail->velocity);
 }
 
@@ -31,7 +33,7 @@ static float separation(const Trail *trail, Point a, Point b) {
 
 static bool crowds(const Trail *trail, const Rival *rival, Point place) {
     return trail->unseen == 0 && rival->confidence >= LEAST_TWIN && rival->age > 1 &&
-           separation(trail, rival->place, place) < TUNE(crowd, 1.3);
+           separation(trail, rival->place, place) < CROWDED;
 }
 
 bool trail_is_crowded(const Trail *trail, Point place) {
@@ -43,8 +45,8 @@ bool trail_is_crowded(const Trail *trail, Point place) {
 
 /* The first sightings of a path count fully, and later ones refine it. */
 static Point refined_velocity(Point velocity, Point surprise, int frames, int age) {
-    return point_plus(
-        velocity, max_f(1 / (float)max_i(age, 1), TUNE(vel_rate, 0.3)) / (float)max_i(frames, 1), surprise);
+    return point_plus(velocity, max_f(1 / (float)max_i(age, 1), VELOCITY_RATE) / (float)max_i(frames, 1),
+                      surprise);
 }
 
 /* Several probes may have found the same thing. */
@@ -57,11 +59,11 @@ static void take_around(const Trail *trail, Point place, Candidate *candidates, 
 static const Candidate *find_rival(const Trail *trail, const Rival *rival, Point expected,
                                    const Candidate *candidates, int count) {
     const Candidate *found = NULL;
-    float nearest = TUNE(gate, 0.7) + TUNE(gate_grow, 0.1) * (float)min_i(rival->unseen, MOST_COASTED_FRAMES);
+    float nearest = GATE + GATE_GROWTH * (float)min_i(rival->unseen, MOST_COASTED_FRAMES);
     for (const Candidate *candidate = candidates; candidate < candidates + count; candidate++) {
         const float distance = separation(trail, candidate->place, rival->place);
-        if (!candidate->taken && candidate->confidence >= LEAST_TO_KEEP && distance < nearest &&
-            candidate->confidence < rival->confidence + TUNE(riv_margin, 0.3) &&
+        if (!candidate->taken && candidate->confidence >= LEAST_FOLLOWED && distance < nearest &&
+            candidate->confidence < rival->confidence + RIVAL_MARGIN &&
             (trail->unseen > 0 || distance < separation(trail, candidate->place, expected))) {
             found = candidate;
             nearest = distance;
@@ -72,11 +74,12 @@ static const Candidate *find_rival(const Trail *trail, const Rival *rival, Point
 
 static void follow_rival(Trail *trail, Rival *rival, Point expected, Candidate *candidates, int count,
                          bool surveyed) {
-    if (crowds(trail, rival, expected)) {
+    const Candidate *found = find_rival(trail, rival, expected, candidates, count);
+    /* A peak between the two is both of them. */
+    if (crowds(trail, rival, expected) && !(found && separation(trail, found->place, expected) > GATE)) {
         rival->misses += rival->unseen > 4 * MOST_COASTED_FRAMES;
         return;
     }
-    const Candidate *found = find_rival(trail, rival, expected, candidates, count);
     if (!found) {
         rival->misses += surveyed || separation(trail, rival->place, expected) < 1.5F;
         return;
@@ -113,22 +116,20 @@ static void note_rival(Trail *trail, const Candidate *candidate) {
     *weakest = (Rival){candidate->place, .confidence = candidate->confidence, .age = 1};
 }
 
-static const Candidate *best_near(const Candidate *candidates, int count) {
+static const Candidate *best_near(const Candidate *candidates, int count, float least) {
     const Candidate *best = NULL;
     for (const Candidate *candidate = candidates; candidate < candidates + count; candidate++)
         if (candidate->near && !candidate->taken && (!best || candidate->score > best->score))
             best = candidate;
-    return best && best->confidence >= LEAST_TO_KEEP ? best : NULL;
+    return best && best->confidence >= least ? best : NULL;
 }
 
-/* The further from where the target was lost, the more evidence it takes. */
 static const Candidate *best_anywhere(const Trail *trail, const Candidate *candidates, int count) {
     const Candidate *best = NULL;
     float best_margin = 0;
     for (const Candidate *candidate = candidates; candidate < candidates + count; candidate++) {
-        const float far = min_f(separation(trail, candidate->place, trail->pose.centre) / 3, 1);
-        const float margin =
-            candidate->confidence - LEAST_TO_RESUME - far * (LEAST_TO_RECOVER - LEAST_TO_RESUME);
+        const float far = min_f(separation(trail, candidate->place, trail->pose.centre) / FAR_AWAY, 1);
+        const float margin = candidate->confidence - LEAST_NEARBY - far * (LEAST_FAR_AWAY - LEAST_NEARBY);
         if (!candidate->taken && margin > best_margin) {
             best = candidate;
             best_margin = margin;
@@ -137,13 +138,14 @@ static const Candidate *best_anywhere(const Trail *trail, const Candidate *candi
     return best;
 }
 
-const Candidate *trail_choose(Trail *trail, Point expected, Candidate *candidates, int count, bool surveyed) {
+const Candidate *trail_choose(Trail *trail, const TrailRules *rules, Point expected, Candidate *candidates,
+                              int count, bool surveyed) {
     follow_rivals(trail, expected, candidates, count, surveyed);
     if (trail->unseen > 0)
         return best_anywhere(trail, candidates, count);
-    const Candidate *chosen = best_near(candidates, count);
+    const Candidate *chosen = best_near(candidates, count, rules->least_confidence);
     for (const Candidate *other = candidates; chosen && other < candidates + count; other++)
-        if (!other->taken && other->confidence >= LEAST_RIVAL &&
+        if (!other->taken && other->confidence >= LEAST_NEARBY &&
             separation(trail, other->place, chosen->place) >= 1)
             note_rival(trail, other);
     return chosen;

@@ -33,12 +33,18 @@ typedef struct {
     int probe, peak;  /* the caller's */
 } Candidate;
 
+typedef struct {
+    float least_confidence; /* below it the target is lost */
+    float coasting;         /* the share of its velocity by which a target is expected to move on */
+} TrailRules;
+
 /* Moves the look-alikes on to a frame `elapsed` later, and returns where to look for the target. */
-Point trail_advance(Trail *trail, int elapsed);
+Point trail_advance(Trail *trail, const TrailRules *rules, int elapsed);
 
 /* Returns the candidate that is the target, or NULL, and takes note of the others. `surveyed` says that every
  * look-alike was looked for. */
-const Candidate *trail_choose(Trail *trail, Point expected, Candidate *candidates, int count, bool surveyed);
+const Candidate *trail_choose(Trail *trail, const TrailRules *rules, Point expected, Candidate *candidates,
+                              int count, bool surveyed);
 
 /* Whether a close look-alike overlaps that place, so that the two cannot be told apart. */
 bool trail_is_crowded(const Trail *trail, Point place);

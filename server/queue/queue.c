@@ -47,9 +47,7 @@ static Status start_engine(DeviceKind kind, Problem *problem) {
         Lane *lane = &engines[kind].lanes[i];
         lane->most_batch_cost = tuning->most_batch_cost;
         lane->make_room = make_room;
-        for (int left = tuning->workers[i] ? (i == 0 && getenv("W") ? atoi(getenv("W")) : tuning->workers[i])
-                                           : cpu_count();
-             left > 0; left--) {
+        for (int left = tuning->workers[i] ? tuning->workers[i] : cpu_count(); left > 0; left--) {
             GpuStream *stream = gpu_stream_open(device, (GpuStreamOptions){.background = i == LONG_LANE});
             if (!stream)
                 return FAIL(problem, STATUS_NO_MEMORY, "out_of_memory", "The %s device has no memory free.",

@@ -158,7 +158,9 @@ def test_a_look_alike_that_was_in_view_is_not_taken(api, name, method, distance,
 
 @ROBUST
 def test_the_window_follows_size(api, name, method):
-    frames = [pasted(160, 120, 1.01**i) for i in range(50)]
+    frames = [
+        pasted(160, 120, 1.01**i) if method == "fused" else discs((160, 120, 25 * 1.01**i, RED)) for i in range(50)
+    ]
     assert box_of(follow(api, name, frames, (135, 95, 50, 50), method)[-1])[2:] == pytest.approx([81, 81], rel=0.15)
 
 

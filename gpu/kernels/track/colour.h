@@ -1,5 +1,5 @@
 /* The colour model (after Possegger's DAT): histograms of a target and of its surround give each colour a
- * likelihood, target / (target + surround). */
+ * likelihood, target / (target + suspicion x surround). */
 #pragma once
 
 #include "gpu/kernels/block.h"
@@ -40,17 +40,34 @@ KERNEL_FN int profile_at(Offset offset, float reach, float peak) {
 }
 
 typedef struct {
+    float reach;     /* of the target's histogram, in half-sides */
+    float suspicion; /* how many times the surround counts, so that only the target's own colours stand out */
+    float prior;     /* keeps rare colours from counting */
+} ColourRules;
+
+typedef struct {
     Grid grid;
     const PatchPixel *close_up;
     Focus focus;
     float rate; /* 1 starts the model */
-    float prior, core, square;
+    ColourRules rules;
     ColourModel *model;
 } ColourLearn;
 
 typedef struct {
     int target[COLOUR_BINS], surround[COLOUR_BINS];
 } ColourCounts;
+
+/* A bin takes a little from its neighbours, so that a colour which wavers across a border is still known. */
+KERNEL_FN float softened(const int *counts, int bin) {
+    int around = 0;
+    UNROLL
+    for (int step = 1; step < COLOUR_BINS; step *= 16) {
+        const int place = bin / step % 16;
+        around += counts[bin - step * min_i(place, 1)] + counts[bin + step * min_i(15 - place, 1)];
+    }
+    return (float)counts[bin] + 0.01F * (float)around;
+}
 
 KERNEL_FN void colour_learn(const ColourLearn *args, ColourCounts *counts, int cell_x, int cell_y) {
     FOR_THREADS(bin, COLOUR_BINS)
@@ -60,7 +77,7 @@ KERNEL_FN void colour_learn(const ColourLearn *args, ColourCounts *counts, int c
     FOR_THREADS(i, CLOSE_UP_PIXELS) {
         const PatchPixel pixel = args->close_up[i];
         const Offset offset = offset_in(args->focus, i);
-        const int weight = pixel_is_inside(pixel) * profile_at(offset, args->core, 64);
+        const int weight = pixel_is_inside(pixel) * profile_at(offset, args->rules.reach, 64);
         const int around = pixel_is_inside(pixel) && !weight && !within_box(offset, 1);
         if (weight + around)
             shared_add((around ? counts->surround : counts->target) + colour_bin(pixel), weight + around);
@@ -76,13 +93,13 @@ KERNEL_FN void colour_learn(const ColourLearn *args, ColourCounts *counts, int c
     SIMD_LOOP()
     FOR_THREADS(bin, COLOUR_BINS) {
         const float target = max_f(
-            (starting ? 0 : keep * model->target[bin]) + target_gain * (float)counts->target[bin], least);
-        const float surround =
-            max_f((starting ? 0 : keep * model->surround[bin]) + surround_gain * (float)counts->surround[bin],
-                  least);
+            (starting ? 0 : keep * model->target[bin]) + target_gain * softened(counts->target, bin), least);
+        const float surround = max_f((starting ? 0 : keep * model->surround[bin]) +
+                                         surround_gain * softened(counts->surround, bin),
+                                     least);
         model->target[bin] = target;
         model->surround[bin] = surround;
-        const float ratio = target / (target + args->square * surround + args->prior);
+        const float ratio = target / (target + args->rules.suspicion * surround + args->rules.prior);
         model->likelihoods[bin] = (uint8_t)(int)(FULL_WEIGHT * ratio + 0.5F);
     }
 }

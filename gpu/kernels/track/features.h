@@ -83,23 +83,27 @@ KERNEL_TABLE float FROM_RED[TEAM_LANES] = {1, 0.5F, -0.5F, -1, -0.5F, 0.5F, 0.3F
 KERNEL_TABLE float FROM_GREEN[TEAM_LANES] = {-0.5F, 0.5F, 1, 0.5F, -0.5F, -1, 0.59F, 0};
 KERNEL_TABLE float FROM_BLUE[TEAM_LANES] = {-0.5F, -1, -0.5F, 0.5F, 1, 0.5F, 0.11F, 0};
 KERNEL_TABLE float FROM_LIKELIHOOD[TEAM_LANES] = {0, 0, 0, 0, 0, 0, 0, 1};
+KERNEL_TABLE float COLOUR_MEANS[TEAM_LANES] = {0, 0, 0, 0, 0, 0, 0.5F, 0};
+KERNEL_TABLE float COLOUR_GAINS[TEAM_LANES] = {35, 35, 35, 35, 35, 35, 4, 1};
+
+/* Gradients that are no stronger than a camera's noise are not scaled up. */
+enum { NOISE_ENERGY = 150 };
 
 typedef struct {
     Grid grid;
     const float *histograms, *energies;
     const CellColour *colours; /* NULL for only the DIRECTIONS */
-    const float *taper;        /* a gain for each row or column */
-    float noise, hue_most, colour_gains[TEAM_LANES], colour_means[TEAM_LANES];
+    const float *taper;        /* a gain for each row and column, or NULL */
     float *features;
 } CellFeatures;
 
-KERNEL_FN Lanes colour_features(const CellFeatures *args, CellColour colour) {
+KERNEL_FN Lanes colour_features(CellColour colour) {
     const Lanes mixed = colour.red * lanes_load(FROM_RED) + colour.green * lanes_load(FROM_GREEN) +
                         colour.blue * lanes_load(FROM_BLUE) + colour.likelihood * lanes_load(FROM_LIKELIHOOD);
     const Lanes positive = lanes_max(mixed * (1.0F / UINT8_MAX), lanes_of(0));
     /* A hue saturates, so that a pale shirt counts nearly as much as a vivid one. */
-    const Lanes levelled = positive / (1 + lanes_first(positive, 6) * args->hue_most);
-    return (levelled - lanes_load(args->colour_means)) * lanes_load(args->colour_gains);
+    const Lanes levelled = positive / (1 + lanes_first(positive, 6) * 6);
+    return (levelled - lanes_load(COLOUR_MEANS)) * lanes_load(COLOUR_GAINS);
 }
 
 /* A histogram is scaled by each of the four blocks of 2 x 2 cells that hold it, clipped, and added up. */
@@ -115,18 +119,18 @@ KERNEL_FN void cell_features(const CellFeatures *args, int x, int y) {
         const int beneath = (clamp_i(row + block / 2 * 2 - 1, 0, side - 1) - row) * side;
         const float *energy = args->energies + cell;
         const float gain =
-            1 / sqrtf(energy[0] + energy[beside] + energy[beneath] + energy[beside + beneath] + args->noise);
+            1 / sqrtf(energy[0] + energy[beside] + energy[beneath] + energy[beside + beneath] + NOISE_ENERGY);
         sums[0] += lanes_min(gain * forward, most);
         sums[1] += lanes_min(gain * backward, most);
         sums[2] += lanes_min(gain * (forward + backward), most);
     }
-    const float taper = args->taper[x] * args->taper[row];
+    const float taper = args->taper ? args->taper[x] * args->taper[row] : 1;
     float *target = args->features + cell * (args->colours ? CHANNELS : DIRECTIONS);
     lanes_store(target, taper * sums[0]);
     lanes_store(target + TEAM_LANES, taper * sums[1]);
     if (args->colours) {
         lanes_store(target + DIRECTIONS, taper * sums[2]);
-        lanes_store(target + DIRECTIONS + TEAM_LANES, taper * colour_features(args, args->colours[cell]));
+        lanes_store(target + DIRECTIONS + TEAM_LANES, taper * colour_features(args->colours[cell]));
     }
 }
 KERNEL_TEAM(cell_features, CellFeatures)

@@ -45,14 +45,13 @@ KERNEL_FN PatchPixel pixel_of(uint32_t red, uint32_t green, uint32_t blue, uint3
     return red | green << 8 | blue << 16 | inside * INSIDE_FRAME;
 }
 
-/* Steps of 8 near grey, where most of a scene's colours lie, and of 32 beyond. */
-KERNEL_FN int chroma_bin(int difference) {
-    return clamp_i(difference + 3 * clamp_i(difference, -36, 36) + 8 * 32 + 16, 0, 16 * 32 - 1) / 32;
-}
-
+/* Brightness, and two differences of colour in steps of 7 near grey, where most of a scene's colours lie, and
+ * of up to 35 for vivid ones. */
 KERNEL_FN int colour_bin(PatchPixel pixel) {
     const int red = pixel_channel(pixel, 0), green = pixel_channel(pixel, 1), blue = pixel_channel(pixel, 2);
-    return (red + 2 * green + blue) / 64 + 16 * chroma_bin(red - green) + 256 * chroma_bin(blue - green);
+    const float u = (float)(red - green), v = (float)(blue - green);
+    const float gain = 1 / (6.5F + 0.11F * max_f(fabsf(u), fabsf(v)));
+    return (red + 2 * green + blue) / 64 + 16 * (int)(8.5F + gain * u) + 256 * (int)(8.5F + gain * v);
 }
 
 /* A cell's mean colour, and its mean likelihood of being the target's, each in 0..255. */
