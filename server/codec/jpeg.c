@@ -8,6 +8,7 @@
 
 #include "server/codec/decoder.h"
 #include "server/codec/encode.h"
+#include "server/codec/jpeg_scan.h"
 
 enum {
     MOST_SCANS = 200,                /* each costs a pass over the image; encoders write about ten */
@@ -65,18 +66,18 @@ static Status report(Decoding *decoding, j_common_ptr codec) {
     }
 }
 
-/* The device does not notice a missing end, and reads only the common kind of file. */
+/* The device reads only the common kind of file. */
 static bool suits_device(const Decoding *decoding, j_decompress_ptr jpeg) {
-    const Bytes last_two = bytes_after(decoding->file, decoding->file.size - 2);
     const jpeg_component_info *parts = jpeg->comp_info;
     bool plain = jpeg->jpeg_color_space == JCS_GRAYSCALE || jpeg->jpeg_color_space == JCS_YCbCr;
     for (int i = 0; i < jpeg->num_components; i++)
         plain &= parts[i].v_samp_factor <= parts[i].h_samp_factor &&
                  parts[i].h_samp_factor <= (i == 0 && jpeg->num_components > 1 ? 2 : 1);
     return plain && decoding->options.device_reads_jpeg && decoding->orientation <= 1 && !jpeg->arith_code &&
-           !jpeg_has_multiple_scans(jpeg) && bytes_equal(last_two, BYTES_LITERAL("\xFF\xD9")) &&
+           !jpeg_has_multiple_scans(jpeg) &&
            (size_t)jpeg->image_width * jpeg->image_height >= LEAST_DEVICE_PIXELS &&
-           max_i((int)jpeg->image_width, (int)jpeg->image_height) <= MOST_DEVICE_SIDE;
+           max_i((int)jpeg->image_width, (int)jpeg->image_height) <= MOST_DEVICE_SIDE &&
+           jpeg_scan_is_whole(jpeg);
 }
 
 /* In place. Adobe's programs, and all that follow them, store the inks inverted. */
