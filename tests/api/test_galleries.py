@@ -184,6 +184,7 @@ def test_verify(api, model):
     assert (pair(1, 1)["match"], pair(1, 2)["match"]) == (True, False)
 
 
+@pytest.mark.concurrent
 def test_answers_hold_while_the_gallery_changes_and_trains(api, model):
     model.fill(range(12)).train()
 

@@ -109,6 +109,7 @@ def test_verify_and_export_work_on_photos(toy, model):
     assert decode(toy.post(f"{model.path}/reconstruct", encode(photo(1))).content).shape == (64, 64)
 
 
+@pytest.mark.concurrent
 def test_an_answer_does_not_depend_on_its_batch(toy, model):
     files = [encode(photo(*range(count), shot=9)[: 130 + 7 * count]) for count in range(4)] * 4
 
