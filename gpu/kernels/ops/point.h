@@ -1,0 +1,213 @@
+/* A list of point-wise instructions in one pass over memory: load a run, apply each instruction, store it. */
+#pragma once
+
+#include "gpu/kernels/ops/instruction.h"
+
+enum { POINT_BYTES_CELL = 8192, POINT_PIXELS_CELL = 2048 };
+
+typedef struct {
+    Grid grid;
+    size_t count; /* point_bytes: samples of the target. point_any: samples of the source. */
+    const void *source, *second;
+    void *target;
+    const Instruction *instructions;
+    int instruction_count;
+    int channels; /* point_bytes: 3 turns RGB to grey as it loads. point_any: samples to a pixel, at most 4.
+                   */
+} PointRun;
+
+/* ---- Lists that keep to 8 bits ---- */
+
+KERNEL_FN void run_load_grey(Pack *run, const uint8_t *source, int count) {
+    Pack rgb[3 * RUN_PACKS];
+    UNROLL
+    for (int part = 0; part < 3; part++)
+        run_load(rgb + part * RUN_PACKS, source + part * RUN_BYTES, 3 * count - part * RUN_BYTES);
+    FOR_ALL(i, RUN_PACKS)
+        run[i] = 0;
+    FOR_ALL(i, RUN_BYTES)
+        run_set_byte(
+            run, i,
+            luma_of_integers(run_byte(rgb, 3 * i), run_byte(rgb, 3 * i + 1), run_byte(rgb, 3 * i + 2)));
+}
+
+KERNEL_FN void bytes_bytewise(PointCode code, const Instruction *step, Pack *run, const Pack *second) {
+    const Pack operand = pack_of((int)whole_of_float(step->operand, UINT8_MAX));
+    const Pack mark = pack_of((int)whole_of_float(step->scale, UINT8_MAX));
+    if (step->with_second) {
+        FOR_ALL(i, RUN_PACKS)
+            run[i] = pack_value(code, run[i], second[i], mark);
+    } else {
+        FOR_ALL(i, RUN_PACKS)
+            run[i] = pack_value(code, run[i], operand, mark);
+    }
+}
+
+KERNEL_FN void bytes_scaled_as(PointCode code, const Instruction *step, Pack *run, const Pack *second,
+                               bool with_second) {
+    const float operand = step->operand, scale = step->scale;
+    FOR_ALL(i, RUN_BYTES) {
+        const float a = float_of_whole(run_byte(run, i));
+        const float b = with_second ? float_of_whole(run_byte(second, i)) : operand;
+        run_set_byte(run, i, whole_of_float(point_value(code, a, b, scale, DEPTH_U8), UINT8_MAX));
+    }
+}
+
+KERNEL_FN void bytes_apply(const Instruction *step, Pack *run, const Pack *second) {
+#define BYTEWISE_CASE(code) \
+    case code: \
+        bytes_bytewise(code, step, run, second); \
+        break;
+#define SCALING_CASE(code) \
+    case code: \
+        if (step->with_second) \
+            bytes_scaled_as(code, step, run, second, true); \
+        else \
+            bytes_scaled_as(code, step, run, second, false); \
+        break;
+    const uint8_t *table = step->table;
+    switch (step->code) {
+        BYTEWISE_CODES(BYTEWISE_CASE)
+        SCALING_CODES(SCALING_CASE)
+    default:
+        UNROLL
+        for (int i = 0; i < RUN_BYTES; i++)
+            run_set_byte(run, i, table[run_byte(run, i)]);
+    }
+}
+
+KERNEL_FN void point_bytes(const PointRun *args, char *unused, int cell, int row) {
+    const int share = cell_share(args->count, cell, POINT_BYTES_CELL);
+    FOR_THREADS(number, divide_up(share, RUN_BYTES)) {
+        const size_t first = (size_t)cell * POINT_BYTES_CELL + (size_t)number * RUN_BYTES;
+        const int count = share - number * RUN_BYTES;
+        Pack run[RUN_PACKS], second[RUN_PACKS];
+        if (args->second)
+            run_load(second, (const uint8_t *)args->second + first, count);
+        if (args->channels == 3)
+            run_load_grey(run, (const uint8_t *)args->source + 3 * first, count);
+        else
+            run_load(run, (const uint8_t *)args->source + first, count);
+        for (int i = 0; i < args->instruction_count; i++)
+            bytes_apply(&args->instructions[i], run, second);
+        run_store((uint8_t *)args->target + first, run, count);
+    }
+}
+KERNEL_BLOCK(point_bytes, PointRun, char, 256)
+
+/* ---- Any list, in floats ---- */
+
+enum { RUN_PIXELS = STRIP == 1 ? 4 : 128, RUN_FLOATS = 4 * RUN_PIXELS };
+
+KERNEL_FN void floats_load(float *run, const void *data, size_t first, int count, Depth depth) {
+    FOR_RUN(i, count, RUN_FLOATS)
+        run[i] = i < count ? sample_at(data, depth, first + (size_t)i) : 0;
+}
+
+/* The samples have been rounded already. */
+KERNEL_FN void floats_store(void *data, const float *run, size_t first, int count, Depth depth) {
+#ifdef __CUDACC__
+    /* Whole groups of four, since a store that covers part of a sector costs as much as one that fills it. */
+    if (count % 4 == 0) {
+        UNROLL
+        for (int i = 0; i < RUN_FLOATS; i += 4) {
+            const float4 four = {run[i], run[i + 1], run[i + 2], run[i + 3]};
+            if (i < count && depth == DEPTH_F32)
+                ((float4 *)data)[(first + i) / 4] = four;
+            else if (i < count && depth == DEPTH_U16)
+                ((ushort4 *)data)[(first + i) / 4] = make_ushort4(four.x, four.y, four.z, four.w);
+            else if (i < count)
+                ((uchar4 *)data)[(first + i) / 4] = make_uchar4(four.x, four.y, four.z, four.w);
+        }
+        return;
+    }
+#endif
+    FOR_RUN(i, count, RUN_FLOATS)
+        if (i < count)
+            sample_store(data, depth, first + (size_t)i, run[i]);
+}
+
+KERNEL_FN void floats_colour(const Instruction *step, float *run, int pixels, PointCode code, int channels) {
+    const Depth depth = step->from;
+    float result[3 * RUN_PIXELS];
+    FOR_RUN(i, pixels, RUN_PIXELS) {
+        const float red = run[channels * i], green = run[channels * i + 1], blue = run[channels * i + 2];
+        if (code == POINT_GREY) {
+            const uint32_t luma =
+                luma_of_integers(whole_of_float(red, UINT16_MAX), whole_of_float(green, UINT16_MAX),
+                                 whole_of_float(blue, UINT16_MAX));
+            result[i] = depth == DEPTH_F32 ? luma_of_floats(red, green, blue) : float_of_whole(luma);
+        } else {
+            const Triple colour =
+                code == POINT_HSV ? hsv_of_rgb(red, green, blue, depth) : xyy_of_rgb(red, green, blue, depth);
+            result[3 * i] = colour.first, result[3 * i + 1] = colour.second, result[3 * i + 2] = colour.third;
+        }
+    }
+    FOR_RUN(i, (code == POINT_GREY ? 1 : 3) * pixels, (code == POINT_GREY ? 1 : 3) * RUN_PIXELS)
+        run[i] = result[i];
+}
+
+KERNEL_FN void floats_samplewise(PointCode code, const Instruction *step, float *run, const float *operands,
+                                 int count) {
+    const float scale = step->scale;
+    const Depth depth = step->from;
+    FOR_RUN(i, count, RUN_FLOATS)
+        run[i] = point_value(code, run[i], operands[i], scale, depth);
+}
+
+/* `first` and `count` are the run's samples, before the instruction. Returns their number after it. */
+KERNEL_FN int floats_apply(const Instruction *step, float *run, const void *second, size_t first, int count) {
+#define SAMPLEWISE_CASE(code) \
+    case code: \
+        floats_samplewise(code, step, run, operands, count); \
+        break;
+#define COLOUR_CASE(code) \
+    case code: \
+        if (step->channels == 3) \
+            floats_colour(step, run, count / 3, code, 3); \
+        else \
+            floats_colour(step, run, count / 4, code, 4); \
+        count = count / step->channels * (code == POINT_GREY ? 1 : 3); \
+        break;
+    float operands[RUN_FLOATS];
+    const float operand = step->operand, top = depth_top(step->to);
+    if (step->with_second) {
+        WITH_DEPTH(step->from, floats_load, operands, second, first, count);
+    } else {
+        FOR_RUN(i, count, RUN_FLOATS)
+            operands[i] = operand;
+    }
+    switch (step->code) {
+        BYTEWISE_CODES(SAMPLEWISE_CASE)
+        SCALING_CODES(SAMPLEWISE_CASE)
+        CURVE_CODES(SAMPLEWISE_CASE)
+        COLOUR_CASE(POINT_GREY)
+        COLOUR_CASE(POINT_HSV)
+        COLOUR_CASE(POINT_XYY)
+    default:
+        break;
+    }
+    if (step->to != DEPTH_F32) {
+        FOR_RUN(i, count, RUN_FLOATS)
+            run[i] = (clamp_f(run[i], 0, top) + WHOLE_SHIFT) - WHOLE_SHIFT;
+    }
+    return count;
+}
+
+KERNEL_FN void point_any(const PointRun *args, char *unused, int cell, int row) {
+    const int share = cell_share(args->count, cell, POINT_PIXELS_CELL * args->channels);
+    const Instruction *step = args->instructions, *last = step + args->instruction_count - 1;
+    FOR_THREADS(number, divide_up(share, RUN_PIXELS * args->channels)) {
+        const size_t pixel = (size_t)cell * POINT_PIXELS_CELL + (size_t)number * RUN_PIXELS;
+        int channels = args->channels;
+        int count = min_i(share - number * RUN_PIXELS * channels, RUN_PIXELS * channels);
+        float run[RUN_FLOATS];
+        WITH_DEPTH(step->from, floats_load, run, args->source, pixel * channels, count);
+        for (const Instruction *next = step; next <= last; next++) {
+            count = floats_apply(next, run, args->second, pixel * channels, count);
+            channels = next->code < POINT_GREY ? channels : next->code == POINT_GREY ? 1 : 3;
+        }
+        WITH_DEPTH(last->to, floats_store, args->target, run, pixel * channels, count);
+    }
+}
+KERNEL_BLOCK(point_any, PointRun, char, 256)

@@ -1,0 +1,175 @@
+/* Runs: the stretch of samples that one thread keeps in registers. On the GPU that is one 16-byte load, with
+ * four bytes to a word. On the CPU it is a few SIMD registers, with a byte to a lane. A kernel written on
+ * runs decides what to do once a run instead of once a sample. Results never depend on a run's length. */
+#pragma once
+
+#include "gpu/kernels/block.h"
+#include "gpu/kernels/image/pixel.h"
+
+#ifdef __CUDACC__
+
+typedef uint32_t Pack;
+enum { PACK_BYTES = 4, RUN_PACKS = 4, RUN_BYTES = 16, STRIP = 1 };
+
+/* Visits `count` places of an array of `capacity`. The GPU visits them all, to keep the array in registers.
+ */
+#define FOR_RUN(i, count, capacity) UNROLL for (int i = 0; i < (capacity); i++)
+
+KERNEL_FN Pack pack_of(int byte) {
+    return (Pack)byte * 0x01010101U;
+}
+
+KERNEL_FN Pack pack_min(Pack a, Pack b) {
+    return __vminu4(a, b);
+}
+
+KERNEL_FN Pack pack_max(Pack a, Pack b) {
+    return __vmaxu4(a, b);
+}
+
+KERNEL_FN Pack pack_above(Pack a, Pack b) {
+    return __vcmpgtu4(a, b);
+}
+
+KERNEL_FN uint32_t run_byte(const Pack *run, int index) {
+    return __byte_perm(run[index / 4], 0, 0x4440 + index % 4);
+}
+
+KERNEL_FN void run_set_byte(Pack *run, int index, uint32_t byte) {
+    const int shift = 4 * (index % 4);
+    run[index / 4] = __byte_perm(run[index / 4], byte, (0x3210 & ~(0xf << shift)) | 4 << shift);
+}
+
+KERNEL_FN bool run_is_whole(const void *memory, int count) {
+    return count >= RUN_BYTES && (uintptr_t)memory % RUN_BYTES == 0;
+}
+
+KERNEL_FN void run_load_whole(Pack *run, const uint8_t *source) {
+    const uint4 words = __ldg((const uint4 *)source);
+    run[0] = words.x, run[1] = words.y, run[2] = words.z, run[3] = words.w;
+}
+
+KERNEL_FN void run_store_whole(uint8_t *target, const Pack *run) {
+    *(uint4 *)target = make_uint4(run[0], run[1], run[2], run[3]);
+}
+
+#else
+
+typedef uint8_t Pack;
+/* A strip is the neighbouring samples that a thread takes when each has a loop of its own. */
+enum { PACK_BYTES = 1, RUN_PACKS = 256, RUN_BYTES = 256, STRIP = 64 };
+
+#define FOR_RUN(i, count, capacity) \
+    SIMD_LOOP() \
+    for (int i = 0; i < (count); i++)
+
+KERNEL_FN Pack pack_of(int byte) {
+    return (Pack)byte;
+}
+
+KERNEL_FN Pack pack_min(Pack a, Pack b) {
+    return a < b ? a : b;
+}
+
+KERNEL_FN Pack pack_max(Pack a, Pack b) {
+    return a > b ? a : b;
+}
+
+/* 255 in each byte where a > b, and 0 in the others. */
+KERNEL_FN Pack pack_above(Pack a, Pack b) {
+    return a > b ? UINT8_MAX : 0;
+}
+
+KERNEL_FN uint32_t run_byte(const Pack *run, int index) {
+    return run[index];
+}
+
+KERNEL_FN void run_set_byte(Pack *run, int index, uint32_t byte) {
+    run[index] = (Pack)byte;
+}
+
+KERNEL_FN bool run_is_whole(const void *memory, int count) {
+    return count >= RUN_BYTES;
+}
+
+KERNEL_FN void run_load_whole(Pack *run, const uint8_t *source) {
+    FOR_RUN(i, RUN_BYTES, RUN_BYTES)
+        run[i] = source[i];
+}
+
+KERNEL_FN void run_store_whole(uint8_t *target, const Pack *run) {
+    run_load_whole(target, run);
+}
+
+#endif
+
+#define FOR_ALL(i, count) FOR_RUN(i, count, count)
+
+/* Loads a run, of which only the first `count` bytes need exist. The rest become zero. */
+KERNEL_FN void run_load(Pack *run, const uint8_t *source, int count) {
+    if (run_is_whole(source, count)) {
+        run_load_whole(run, source);
+        return;
+    }
+    FOR_ALL(i, RUN_PACKS)
+        run[i] = 0;
+    FOR_RUN(i, min_i(count, RUN_BYTES), RUN_BYTES)
+        if (i < count)
+            run_set_byte(run, i, source[i]);
+}
+
+KERNEL_FN void run_store(uint8_t *target, const Pack *run, int count) {
+    if (run_is_whole(target, count)) {
+        run_store_whole(target, run);
+        return;
+    }
+    FOR_RUN(i, min_i(count, RUN_BYTES), RUN_BYTES)
+        if (i < count)
+            target[i] = (uint8_t)run_byte(run, i);
+}
+
+/* How many of `total` things fall to cell number `cell`. */
+KERNEL_FN int cell_share(size_t total, int cell, int cell_size) {
+    const size_t left = total - (size_t)cell * (size_t)cell_size;
+    return left < (size_t)cell_size ? (int)left : cell_size;
+}
+
+static inline Grid cells_for(size_t total, int cell_size, int rows) {
+    const Grid grid = {(int)((total + (size_t)cell_size - 1) / (size_t)cell_size), rows, 0};
+    return grid;
+}
+
+KERNEL_FN uint32_t bits_of_float(float value) {
+    const FloatBits pun = {value};
+    return pun.bits;
+}
+
+KERNEL_FN float float_of_bits(uint32_t bits) {
+    FloatBits pun;
+    pun.bits = bits;
+    return pun.value;
+}
+
+/* Adding 2^23 leaves a float's nearest whole number in its low bits. The GPU adds eight times as fast as it
+ * converts. */
+#define WHOLE_SHIFT 8388608.0F
+
+KERNEL_FN float float_of_whole(uint32_t whole) {
+    return float_of_bits(whole | bits_of_float(WHOLE_SHIFT)) - WHOLE_SHIFT;
+}
+
+/* Rounds half to even, and saturates to 0..top. NaN becomes 0. */
+KERNEL_FN uint32_t whole_of_float(float value, float top) {
+    return bits_of_float(clamp_f(value, 0, top) + WHOLE_SHIFT) & UINT16_MAX;
+}
+
+/* White: the largest sample, or 1 for floats. */
+KERNEL_FN float depth_top(Depth depth) {
+    return depth == DEPTH_U8 ? UINT8_MAX : depth == DEPTH_U16 ? UINT16_MAX : 1;
+}
+
+/* Calls `function` with a last argument that is `depth` as a constant. */
+#define WITH_DEPTH(depth, function, ...) \
+    ((depth) == DEPTH_U8    ? function(__VA_ARGS__, DEPTH_U8) \
+     : (depth) == DEPTH_U16 ? function(__VA_ARGS__, DEPTH_U16) \
+                            : function(__VA_ARGS__, DEPTH_F32))

@@ -1,0 +1,42 @@
+/* Every operator's example, and chains that reach the other kernels, on every format that they take. */
+#include <glib.h>
+
+#include "models/ops/chain.h"
+#include "tests/kernels/trial.h"
+
+static void try_chain(Trial *trial, const char *text, Image source, Image second, bool inexact) {
+    Chain chain;
+    Problem problem;
+    if (chain_parse(text, &chain, &problem) != STATUS_OK)
+        g_error("%s", problem.detail);
+    if (chain_plan(&chain, (ChainInput){source, second, false, SIZE_MAX}, &problem) != STATUS_OK ||
+        chain.steps[0].op->inexact != inexact)
+        return;
+    const bool floats = chain.target.depth == DEPTH_F32 && chain_yields(&chain) != YIELDS_NUMBERS;
+    chain_run(trial_stream(trial), &chain, source.data, second.data,
+              trial_output(trial, image_bytes(chain.target), floats));
+}
+
+static void try_chains(Trial *trial, int width, int height, int channels, Depth depth, bool inexact) {
+    static const char *const more[] = {"gray,add:7,multiply:1.5,threshold:90:tozero",
+                                       "add:b,power:2,max:b,subtract:0.25",
+                                       "convert:f32,gray,multiply:3,convert:u16"};
+    const Image source = trial_noise(trial, width, height, channels, depth);
+    const Image second = trial_noise(trial, width, height, channels, depth);
+    for (int i = 0; operator_at(i); i++)
+        try_chain(trial, operator_at(i)->example, source, second, inexact);
+    for (int i = 0; i < LENGTH_OF(more); i++)
+        try_chain(trial, more[i], source, second, inexact);
+}
+
+KERNEL_CASE(operators, 0) {
+    try_chains(trial, trial_size(trial, 1, 70), trial_size(trial, 1, 40), trial_int(trial, 1, 5),
+               (Depth)trial_int(trial, DEPTH_U8, DEPTH_F32), false);
+}
+
+/* The fast paths, which want rows of whole 16-byte words. */
+KERNEL_CASE(operators_on_bytes, 0) {
+    const int width = 16 * trial_int(trial, 1, 5), height = trial_size(trial, 1, 20);
+    try_chains(trial, width, height, 1, DEPTH_U8, false);
+    try_chains(trial, width, height, trial_int(trial, 3, 4), DEPTH_U8, false);
+}
