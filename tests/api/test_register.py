@@ -225,6 +225,7 @@ def test_bad_images_are_named(api):
     assert "Image b" in api.post("/v1/register", files={"a": encode(image), "b": b"text"}, expect=415).json()["detail"]
 
 
+@pytest.mark.concurrent
 def test_answers_do_not_depend_on_the_batch(api):
     pairs = [(crop(100, 100), crop(100 + 9 * i, 90) if i % 4 else crop(900, 700)) for i in range(12)]
 
