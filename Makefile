@@ -1,6 +1,7 @@
 # make            builds build/sightd, and the CUDA module if nvcc is present; installs nothing
 # make run        installs missing system packages, builds, and starts the server (ARGS="--port 9000")
 # make test       installs missing system packages, builds, and runs every test
+# make bench      times the kernels, every route, and a load beside OpenCV
 # make lint       checks formatting, and runs the linters and type checks; `make format` reformats
 #
 # CUDA_ARCHS=90   compiles for one GPU generation, which is much quicker; CUDA_ARCHS= leaves CUDA out

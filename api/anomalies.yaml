@@ -5,7 +5,7 @@ paths:
       summary: Find pixels unlike their background (the RX detector)
       description: Takes 1 to 16 bands. Pixels with no data (zero alpha, or not finite) are ignored.
       tags: [registration]
-      x-scope: any
+      x-scope: sessions
       x-images: true
       parameters:
         - name: window

@@ -5,7 +5,7 @@ paths:
       summary: Build a mosaic from a run of frames
       description: Frames that do not match are left out and listed. If none joins the first, the answer is a 422.
       tags: [registration]
-      x-scope: any
+      x-scope: sessions
       x-images: true
       parameters:
         - $ref: "#/components/parameters/mosaicTransform"

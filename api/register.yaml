@@ -5,7 +5,7 @@ paths:
       summary: Find the transform from image a to image b
       description: Images that do not match get a 422 with the code `no_match`.
       tags: [registration]
-      x-scope: any
+      x-scope: sessions
       x-images: true
       parameters:
         - {name: model, in: query, schema: {$ref: "#/components/schemas/Transform", default: affine}}
@@ -60,7 +60,7 @@ paths:
       summary: Align the bands of a multispectral capture
       description: If any band does not match, the answer is a 422 that names it.
       tags: [registration]
-      x-scope: any
+      x-scope: sessions
       x-images: true
       parameters:
         - name: reference

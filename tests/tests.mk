@@ -25,7 +25,7 @@ $(VENV)/ready: $(wildcard tests/requirements/*.txt)
 	$(VENV)/bin/pip install --quiet $(addprefix -r ,$^)
 	@touch $@
 
-.PHONY: programs test test-packages lint tidy format
+.PHONY: programs bench test test-packages lint tidy format
 programs: all $(TEST_PROGRAMS) $(BUILD)/bench-kernels
 
 test-packages:
@@ -34,6 +34,11 @@ test-packages:
 test: test-packages
 	@$(MAKE) all $(TEST_PROGRAMS) $(if $(SANITIZE),,$(BUILD)/bench-kernels) $(VENV)/ready
 	@tests/run $(BUILD) $(VENV) $(TEST_PROGRAMS)
+
+bench: test-packages
+	@deploy/install-packages deploy/packages/*.bench
+	@$(MAKE) all $(BUILD)/bench-kernels $(VENV)/ready weights-if-possible
+	@tests/bench/run $(BUILD) $(VENV)/bin/python
 
 SOURCE_FOLDERS := api clients deploy gpu models server tests
 C_SOURCES := $(call files,$(SOURCE_FOLDERS),*.c)

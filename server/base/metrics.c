@@ -96,7 +96,7 @@ static void write_series(GString *text, const Family *family, const Series *seri
         g_string_append_printf(labels, "%s%s=\"%s\"", i ? "," : "", family->labels[i], series->values[i]);
     const char *name = family->name;
     unsigned long long count = 0;
-    for (int i = 0; i < family->bound_count; i++) {
+    for (int i = 0; family->bounds && i < family->bound_count; i++) {
         count += series->buckets[i];
         g_string_append_printf(text, "%s_bucket{%s,le=\"%g\"} %llu\n", name, labels->str, family->bounds[i],
                                count);
