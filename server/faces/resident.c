@@ -1,5 +1,6 @@
 #include "server/faces/resident.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "gpu/clock.h"
@@ -39,7 +40,6 @@ typedef struct {
 
 static GMutex table_lock;
 static GHashTable *tables[DEVICE_KINDS];
-static GThreadPool *background;
 static _Atomic uint64_t arrivals;
 
 /* A snapshot is current for a caller if it was checked at or after the caller's stamp. Only this process
@@ -219,6 +219,15 @@ void resident_forget(const char *model) {
 
 /* ---- In the background ---- */
 
+/* Under `table_lock`. */
+static struct {
+    GQueue waiting; /* of residents */
+    GCond wanted;
+    bool stopping;
+    pthread_t threads[BACKGROUND_THREADS];
+    int thread_count;
+} background;
+
 /* A subspace that a deleted face helped to make is replaced at once. Otherwise there is a pause between
  * trainings. */
 static Status follow_gallery(Request *request, Resident *resident) {
@@ -242,8 +251,7 @@ static Status follow_gallery(Request *request, Resident *resident) {
     return trained;
 }
 
-static void run_in_background(void *item, void *unused) {
-    Resident *resident = item;
+static void attend_to(Resident *resident) {
     Request *request = request_new();
     request->device = resident->device;
     if (!lifecycle_stopping() && g_mutex_trylock(&resident->training)) {
@@ -258,6 +266,20 @@ static void run_in_background(void *item, void *unused) {
     resident->in_background = false;
     g_mutex_unlock(&table_lock);
     release(resident);
+}
+
+/* Returns NULL when the server stops. */
+static Resident *await_resident(void) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
+    while (background.waiting.length == 0 && !background.stopping)
+        g_cond_wait(&background.wanted, &table_lock);
+    return g_queue_pop_head(&background.waiting);
+}
+
+static void *run_background(void *unused) {
+    for (Resident *resident; (resident = await_resident());)
+        attend_to(resident);
+    return NULL;
 }
 
 static size_t budget_of(const GpuDevice *device) {
@@ -295,7 +317,8 @@ static void review(GHashTable *table) {
             g_hash_table_remove(table, resident->name);
         } else if (resident->snapshot && !resident->in_background) {
             resident->in_background = true;
-            g_thread_pool_push(background, g_atomic_rc_box_acquire(resident), NULL);
+            g_queue_push_tail(&background.waiting, g_atomic_rc_box_acquire(resident));
+            g_cond_signal(&background.wanted);
         }
     }
 }
@@ -314,12 +337,21 @@ void resident_shed(GpuDevice *device) {
 Status resident_start(Problem *problem) {
     for (int kind = 0; kind < DEVICE_KINDS; kind++)
         tables[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, release);
-    background = g_thread_pool_new(run_in_background, NULL, BACKGROUND_THREADS, false, NULL);
-    return STATUS_OK;
+    while (background.thread_count < BACKGROUND_THREADS &&
+           pthread_create(&background.threads[background.thread_count], NULL, run_background, NULL) == 0)
+        background.thread_count++;
+    return background.thread_count > 0 ? STATUS_OK
+                                       : FAIL(problem, STATUS_NO_MEMORY, "no_thread",
+                                              "The system would not start a thread for training.");
 }
 
 void resident_stop(void) {
-    g_thread_pool_free(background, false, true);
+    g_mutex_lock(&table_lock);
+    background.stopping = true;
+    g_mutex_unlock(&table_lock);
+    g_cond_broadcast(&background.wanted);
+    for (int i = 0; i < background.thread_count; i++)
+        pthread_join(background.threads[i], NULL);
     for (int kind = 0; kind < DEVICE_KINDS; kind++)
         g_hash_table_destroy(tables[kind]);
 }

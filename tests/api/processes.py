@@ -31,7 +31,10 @@ def free_port():
 
 
 def clean_environment():
-    return {name: value for name, value in os.environ.items() if not name.startswith("SIGHTD_")}
+    """G_SLICE lets the sanitizers see GLib's small blocks come and go."""
+    return {"G_SLICE": "always-malloc"} | {
+        name: value for name, value in os.environ.items() if not name.startswith("SIGHTD_")
+    }
 
 
 class Server:
