@@ -2,6 +2,7 @@
 # make run        installs missing system packages, builds, and starts the server (ARGS="--port 9000")
 # make test       installs missing system packages, builds, and runs every test
 # make bench      times the kernels, every route, and a load beside OpenCV
+# make install    with PREFIX and DESTDIR; `make deb` makes a package in build/
 # make lint       checks formatting, and runs the linters and type checks; `make format` reformats
 #
 # CUDA_ARCHS=90   compiles for one GPU generation, which is much quicker; CUDA_ARCHS= leaves CUDA out

@@ -20,14 +20,15 @@ static Status read_weights(Problem *problem) {
     if (!g_file_get_contents(path, &file, &size, NULL))
         return FAIL(problem, STATUS_UNAVAILABLE, "no_weights",
                     "Finding faces in photos needs " YUNET_FILE " in the server's --weights folder. Run "
-                    "`make weights`, or fetch it from https://huggingface.co/" YUNET_REPOSITORY
-                    ". Models with "
+                    "`make weights` or sightd-fetch-weights, or fetch it from "
+                    "https://huggingface.co/" YUNET_REPOSITORY ". Models with "
                     "\"input\": \"crop\" work without it.");
     g_autofree YunetWeights *weights = g_new(YunetWeights, 1);
     Problem reason;
     if (yunet_read(file, size, weights, &reason) != STATUS_OK)
         return FAIL(problem, STATUS_UNAVAILABLE, "bad_weights",
-                    "The server's " YUNET_FILE " is not YuNet: %.150s. Run `make weights` to fetch it again.",
+                    "The server's " YUNET_FILE
+                    " is not YuNet: %.150s. Fetch it again with `make weights` or sightd-fetch-weights.",
                     reason.detail);
     file_hash = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)file, size);
     on_host = g_steal_pointer(&weights);

@@ -116,7 +116,7 @@ def test_a_bad_key_file_is_named_but_not_quoted(tmp_path, text, words):
 
 def test_https(start_server, tmp_path):
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(["openssl", *options.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
     api = start_server("--tls-certificate", certificate, "--tls-key", key).api
     api.verify = str(certificate)

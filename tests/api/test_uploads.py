@@ -30,9 +30,7 @@ def multipart(disposition, before=b"", after=b"\r\n"):
     [
         (
             'multipart/form-data; boundary="X y"',
-            multipart(
-                "Content-Type: image/png\r\nContent-Disposition: form-data; name=%s; filename=f.png; filename*=utf-8''f.png"
-            ),
+            multipart("Content-Type: a/b\r\nContent-Disposition: form-data; name=%s; filename=f; filename*=utf-8''f"),
         ),
         (
             'multipart/form-data; charset=UTF-8; boundary="X y"',

@@ -157,9 +157,8 @@ def time_mixed_batch():
     sizes = [*SIZES] * 4
     with ThreadPoolExecutor(len(sizes)) as pool:
         together = median_ms(lambda: list(pool.map(register, sizes)))
-    print(
-        f"{len(sizes)} pairs of mixed sizes: {together:.1f} ms at once, {median_ms(lambda: list(map(register, sizes))):.1f} ms in turn"
-    )
+    in_turn = median_ms(lambda: list(map(register, sizes)))
+    print(f"{len(sizes)} pairs of mixed sizes: {together:.1f} ms at once, {in_turn:.1f} ms in turn")
 
 
 def report():

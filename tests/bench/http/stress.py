@@ -54,9 +54,7 @@ def overload(url):
             result = pool.submit(measure, url, workload, clients, 2)
             time.sleep(1.5)
             health = requests.get(f"{url}/health/ready")
-        print(
-            f"{clients} clients: {result.result()}; health {health.status_code} in {health.elapsed.total_seconds():.3f} s"
-        )
+        print(f"{clients} clients: {result.result()}; health {health.status_code} in {health.elapsed}")
 
 
 def sessions(url, count=10_000):
@@ -70,9 +68,8 @@ def sessions(url, count=10_000):
     with ThreadPoolExecutor(8) as pool:
         for step in (("PUT", workload.opening, workload.bodies[0]), ("POST", "/frames", workload.bodies[1])):
             print(step[0], sum(pool.map(lambda number, step=step: send(number, *step), range(count))), "succeeded")
-    print(
-        f"{gauge(url, 'sightd_cached_sessions'):.0f} sessions in {gauge(url, 'sightd_cached_session_bytes') / 2**20:.0f} MB"
-    )
+    cached, size = (gauge(url, f"sightd_cached_{name}") for name in ("sessions", "session_bytes"))
+    print(f"{cached:.0f} sessions in {size / 2**20:.0f} MB")
 
 
 def soak(url, minutes, process):

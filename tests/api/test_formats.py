@@ -1,0 +1,126 @@
+"""Image files as people have them, read back through /v1/process and compared with other libraries."""
+
+import io
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageOps
+from pictures import decode, encode, swap_red_and_blue, texture
+
+PHOTO = cv2.GaussianBlur(texture(211, 173, 1, 3), (0, 0), 2)
+
+
+def read(api, file, query="", **arguments):
+    reply = api.post(f"/v1/process?format=tiff{query}", file, **arguments)
+    return tifffile.imread(io.BytesIO(reply.content)) if reply.ok else reply.json()
+
+
+def saved(image, kind, **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def by_pillow(file):
+    return np.array(ImageOps.exif_transpose(Image.open(io.BytesIO(file))).convert("RGB"))
+
+
+def as_rgb(image):
+    return np.atleast_3d(image)[..., [0, 0, 0] if image.ndim == 2 or image.shape[2] < 3 else [0, 1, 2]]
+
+
+def distance(a, b):
+    assert a.shape == b.shape
+    return np.abs(a.astype(int) - b).max()
+
+
+CASES = [
+    ("JPEG", "RGB", {}), ("JPEG", "RGB", {"progressive": True}), ("JPEG", "RGB", {"subsampling": 0}),
+    ("JPEG", "RGB", {"restart_marker_blocks": 3}), ("JPEG", "L", {}), ("JPEG", "CMYK", {}),
+    ("PNG", "RGB", {}), ("PNG", "RGBA", {}), ("PNG", "P", {}), ("PNG", "LA", {}), ("PNG", "1", {}),
+    ("WEBP", "RGB", {}), ("WEBP", "RGBA", {"lossless": True}), ("GIF", "P", {}),
+    ("BMP", "RGB", {}), ("BMP", "P", {}), ("BMP", "1", {}), ("PPM", "RGB", {}), ("PPM", "L", {}),
+    ("TIFF", "RGB", {"compression": "tiff_lzw"}), ("TIFF", "RGB", {"compression": "jpeg"}), ("TIFF", "P", {}),
+    ("TIFF", "CMYK", {}), ("TIFF", "1", {"compression": "group4"}),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("kind", "mode", "options"), CASES)
+def test_files_read_as_pillow_reads_them_and_cut_ones_are_refused(api, kind, mode, options):
+    file = saved(Image.fromarray(PHOTO).convert(mode), kind, **options)
+    assert distance(as_rgb(read(api, file)), by_pillow(file)) <= 2
+    assert read(api, file[: len(file) * 2 // 3], expect=400)["code"] in ("truncated_image", "bad_image")
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
+def test_exif_rotation_is_applied(api, kind):
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        file = saved(Image.fromarray(PHOTO), kind, exif=exif)
+        assert distance(read(api, file), by_pillow(file)) <= 2
+
+
+def test_a_cut_jpeg_with_an_end_marker_shows_nothing_of_an_earlier_one(api):
+    file = encode(texture(640, 480, 2, 3), "jpg")
+    read(api, file)
+    assert read(api, file[: len(file) // 2] + b"\xff\xd9", expect=400)["code"] == "bad_image"
+
+
+def test_data_after_a_jpeg_is_ignored(api):
+    """Phones append a video to a motion photo."""
+    file = encode(PHOTO, "jpg")
+    assert distance(read(api, file + b"\0\0\0\x18ftypmp42" * 99), decode(file)) <= 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"byteorder": ">"},
+        {"tile": (32, 48), "compression": "zlib"},
+        {"planarconfig": "separate"},
+        {"bigtiff": True},
+    ],
+)
+@pytest.mark.parametrize("depth", [np.uint16, np.float32])
+def test_tiff_bands_keep_their_values(api, options, depth):
+    bands, file = np.random.default_rng(0).uniform(0, 60000, (70, 90, 5)).astype(depth), io.BytesIO()
+    stored = bands.transpose(2, 0, 1) if "planarconfig" in options else bands
+    tifffile.imwrite(file, stored, photometric="minisblack", **{"planarconfig": "contig"} | options)
+    assert np.array_equal(read(api, file.getvalue()), bands)
+
+
+@pytest.mark.parametrize("ending", ["png", "ppm"])
+def test_sixteen_bits_are_kept(api, ending):
+    deep = PHOTO.astype(np.uint16) * 251
+    assert np.array_equal(read(api, encode(deep, ending)), deep)
+
+
+def test_raw_frames(api):
+    nv12 = np.random.default_rng(0).integers(16, 235, (60, 64), np.uint8)
+    assert distance(read(api, nv12.tobytes(), "&raw=nv12:64x40"), cv2.cvtColor(nv12, cv2.COLOR_YUV2RGB_NV12)) <= 1
+    assert np.array_equal(read(api, nv12.tobytes(), "&raw=gray:64x60"), nv12)
+    assert np.array_equal(read(api, nv12.tobytes(), "&raw=rgba:16x60"), nv12.reshape(60, 16, 4))
+
+
+@pytest.mark.parametrize(
+    ("start", "named"),
+    [(b"\0\0\0\x18ftypheic", "HEIC"), (b"\0\0\0\x1cftypavif", "AVIF"), (b"%PDF-1.7", "PDF"), (b"hello", "no known")],
+)
+def test_other_formats_are_named(api, start, named):
+    assert named in read(api, start + bytes(99), expect=415)["detail"]
+
+
+def test_real_files(api, data):
+    endings = (".png", ".jpg", ".bmp", ".pgm", ".ppm", ".tiff", ".webp")
+    files = [path for path in sorted(data.glob("formats/*/*")) if path.suffix in endings]
+    assert len(files) > 200
+    for path in files:
+        if path.name.startswith("x") or path.name == "monkey12.jpg":
+            read(api, path.read_bytes(), expect=(400, 415))
+            continue
+        expected = swap_red_and_blue(cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH))
+        assert distance(as_rgb(read(api, path.read_bytes())), expected) <= 2, path
