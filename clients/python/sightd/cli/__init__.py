@@ -1,0 +1,1 @@
+"""The sightd-client command."""
