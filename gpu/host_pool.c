@@ -12,6 +12,7 @@
 
 /* Sizes rise by quarters of a power of two. Beyond the largest, pinning takes longer than it saves. */
 enum { STEPS = 4, FIRST_POWER = 16, LAST_POWER = 27, CLASSES = STEPS * (LAST_POWER - FIRST_POWER) };
+enum { RESERVED_CLASSES = STEPS * (23 - FIRST_POWER) /* under 8 MB */ };
 static const size_t MOST_POOLED_BYTES = (size_t)2 << 30;
 
 /* Precedes each buffer. */
@@ -19,6 +20,7 @@ typedef struct Header {
     _Alignas(16) HostPool *pool; /* NULL for a plain heap block */
     struct Header *next;
     int size_class;
+    bool reserved; /* cut from a slab, so never freed */
 } Header;
 
 struct HostPool {
@@ -27,6 +29,8 @@ struct HostPool {
     Header *spare[CLASSES];
     bool wanted[CLASSES];
     _Atomic size_t bytes;
+    char *slab; /* what is left of the reserve */
+    size_t slab_bytes;
 };
 
 static size_t class_bytes(int size_class) {
@@ -42,11 +46,33 @@ HostPool *host_pool_new(const GpuBackend *backend) {
     return pool;
 }
 
+void host_pool_reserve(HostPool *pool, size_t bytes) {
+    char *slab = pool->backend->host_alloc(bytes);
+    pthread_mutex_lock(&pool->lock);
+    pool->slab = slab;
+    pool->slab_bytes = slab ? bytes : 0;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+/* Call with the lock held. */
+static Header *cut_from_slab(HostPool *pool, int size_class) {
+    const size_t bytes = GPU_ALIGNMENT + class_bytes(size_class);
+    if (bytes > pool->slab_bytes || size_class >= RESERVED_CLASSES)
+        return NULL;
+    Header *header = (Header *)(pool->slab + GPU_ALIGNMENT) - 1;
+    *header = (Header){.pool = pool, .size_class = size_class, .reserved = true};
+    pool->slab += bytes;
+    pool->slab_bytes -= bytes;
+    return header;
+}
+
 static Header *take_spare(HostPool *pool, int size_class) {
     pthread_mutex_lock(&pool->lock);
     Header *header = pool->spare[size_class];
     if (header)
         pool->spare[size_class] = header->next;
+    else
+        header = cut_from_slab(pool, size_class);
     pool->wanted[size_class] = true;
     pthread_mutex_unlock(&pool->lock);
     return header;
@@ -98,9 +124,14 @@ void host_pool_free(void *memory) {
 static Header *take_unwanted(HostPool *pool, int size_class) {
     Header *unwanted = NULL;
     pthread_mutex_lock(&pool->lock);
-    if (!pool->wanted[size_class]) {
-        unwanted = pool->spare[size_class];
-        pool->spare[size_class] = NULL;
+    for (Header **link = &pool->spare[size_class], *header; !pool->wanted[size_class] && (header = *link);) {
+        if (header->reserved) {
+            link = &header->next;
+            continue;
+        }
+        *link = header->next;
+        header->next = unwanted;
+        unwanted = header;
     }
     pool->wanted[size_class] = false;
     pthread_mutex_unlock(&pool->lock);

@@ -16,3 +16,7 @@ void host_pool_free(void *memory);
 
 /* Gives back the buffers of every size that nobody has asked for since the last call. */
 void host_pool_trim(HostPool *pool);
+
+/* Makes one block for later buffers to be cut from, since pinning memory under load stalls every stream. Call
+ * it once. The block is never given back. */
+void host_pool_reserve(HostPool *pool, size_t bytes);

@@ -5,7 +5,7 @@
 #include "gpu/stream_state.h"
 
 /* Up to this size, a copy by the host costs less than asking the device for a transfer. */
-enum { SMALL_TRANSFER = 32 << 10, INPUT_STAGING_BYTES = 4 << 20 };
+enum { SMALL_TRANSFER = 32 << 10, INPUT_STAGING_BYTES = 4 << 20, PINNED_SCRATCH_BYTES = 4 << 20 };
 
 #ifdef __SANITIZE_ADDRESS__
 enum { ALWAYS_EXACT = true };
@@ -53,7 +53,9 @@ GpuStream *gpu_stream_open(GpuDevice *device, GpuStreamOptions options) {
     stream->backend = device->backend;
     stream->handle = device->backend->open_stream(!options.background);
     stream->scratch = (Arena){device, stream->handle, .exact = options.exact_scratch || ALWAYS_EXACT};
-    stream->host_scratch = (Arena){device, stream->handle, .on_host = true, .exact = ALWAYS_EXACT};
+    stream->host_scratch =
+        (Arena){device, stream->handle, .on_host = true,
+                .next_bytes = device->backend->is_host ? 0 : PINNED_SCRATCH_BYTES, .exact = ALWAYS_EXACT};
     const bool stages_inputs = !device->backend->is_host && !options.exact_scratch;
     if (!stream->handle || (stages_inputs && !stream_reserve(stream, &stream->inputs, INPUT_STAGING_BYTES))) {
         gpu_stream_close(stream);
@@ -65,7 +67,8 @@ GpuStream *gpu_stream_open(GpuDevice *device, GpuStreamOptions options) {
 void gpu_stream_close(GpuStream *stream) {
     if (!stream)
         return;
-    gpu_trim(stream);
+    arena_release(&stream->scratch);
+    arena_release(&stream->host_scratch);
     free_staging(stream, &stream->inputs);
     free_staging(stream, &stream->args);
     recording_free(&stream->recording);
@@ -106,7 +109,9 @@ void gpu_reset(GpuStream *stream) {
 
 void gpu_trim(GpuStream *stream) {
     arena_release(&stream->scratch);
-    arena_release(&stream->host_scratch);
+    /* Pinned scratch is small, and freeing it waits for the whole device. */
+    if (stream->backend->is_host)
+        arena_release(&stream->host_scratch);
 }
 
 static void *take_scratch(GpuStream *stream, Arena *arena, size_t bytes) {

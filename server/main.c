@@ -50,6 +50,7 @@ static void serve(void) {
     cJSON *entry = log_begin(LOG_INFO, "ready");
     json_add_text(entry, "url", transport_url());
     log_finish(entry);
+    queue_reserve();
     for (unsigned second = 1; lifecycle_wait(1); second++)
         keep_house(second);
     log_message(LOG_INFO, "stopping", "Finishing the requests in progress.");

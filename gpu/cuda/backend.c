@@ -4,6 +4,8 @@
 
 #include "gpu/cuda/module.h"
 
+enum { STARTING_SHARE = 32 };
+
 /* Frees go through this stream, so that any thread can free without waiting for the device. */
 static cudaStream_t free_stream;
 
@@ -28,14 +30,22 @@ bool cuda_check_library(BackendStream *stream, const char *library, int result, 
     return result == 0;
 }
 
-/* Keeps freed memory in the driver's pool, so that allocating in steady state costs a microsecond. */
-static cudaError_t prepare_memory(void) {
+/* Keeps freed memory in the driver's pool, so that allocating in steady state costs a microsecond, and gives
+ * that pool a start, if the card has room. */
+static cudaError_t prepare_memory(size_t card_bytes) {
     cudaMemPool_t pool;
     uint64_t keep_all = UINT64_MAX;
     cudaError_t result = cudaDeviceGetDefaultMemPool(&pool, 0);
     if (result == cudaSuccess)
         result = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all);
-    return result == cudaSuccess ? cudaStreamCreateWithFlags(&free_stream, cudaStreamNonBlocking) : result;
+    if (result == cudaSuccess)
+        result = cudaStreamCreateWithFlags(&free_stream, cudaStreamNonBlocking);
+    void *start;
+    if (result == cudaSuccess &&
+        cudaMallocAsync(&start, card_bytes / STARTING_SHARE, free_stream) == cudaSuccess)
+        result = cudaFreeAsync(start, free_stream);
+    cudaGetLastError();
+    return result;
 }
 
 static Status open_cuda(GpuKernel *kernels, GpuDescription *description, Problem *problem) {
@@ -44,7 +54,7 @@ static Status open_cuda(GpuKernel *kernels, GpuDescription *description, Problem
     if (result == cudaSuccess)
         result = cudaSetDeviceFlags(cudaDeviceScheduleYield);
     if (result == cudaSuccess)
-        result = prepare_memory();
+        result = prepare_memory(properties.totalGlobalMem);
     if (result != cudaSuccess)
         return FAIL(problem, STATUS_UNAVAILABLE, "no_cuda", "no usable CUDA device: %s",
                     cudaGetErrorString(result));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/cpu/clones.h"
 #include "gpu/kernel.h"
 
 enum {
@@ -87,7 +88,7 @@ static Stride long_stride(const Table *table, uint64_t window) {
 }
 
 /* Returns the coefficients passed, or more than a block can hold for a bad code. */
-static inline int advance(Bits *bits, const Table *table, const Stride *strides) {
+KERNEL_FN int advance(Bits *bits, const Table *table, const Stride *strides) {
     uint64_t more;
     memcpy(&more, bits->next, sizeof more);
     bits->window |= be64toh(more) >> bits->count;
@@ -101,7 +102,7 @@ static inline int advance(Bits *bits, const Table *table, const Stride *strides)
     return stride.coefficients;
 }
 
-static inline bool skip_block(Bits *bits, const Table *dc, const Table *ac) {
+KERNEL_FN bool skip_block(Bits *bits, const Table *dc, const Table *ac) {
     int passed = advance(bits, dc, dc->singles);
     while (passed < DCTSIZE2 - LONGEST_RUN)
         passed += advance(bits, ac, ac->pairs);
@@ -151,7 +152,7 @@ static int take_interval(const uint8_t **next, const uint8_t *end, uint8_t *data
     }
 }
 
-static bool holds_units(Walk *walk, size_t size, int units) {
+CPU_CLONES static bool holds_units(Walk *walk, size_t size, int units) {
     memset(walk->data + size, 0, PADDING);
     Bits bits = {walk->data};
     for (int unit = 0; unit < units; unit++)

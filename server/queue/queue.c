@@ -9,6 +9,7 @@
 #include "server/queue/warm_up.h"
 
 enum { SHORT_LANE, LONG_LANE, LANES };
+enum { RESERVED_SHARE = 128 /* of the host's memory */, MOST_RESERVED_MB = 1024 };
 
 /* Costs are a job's rough seconds on one CPU core. */
 typedef struct {
@@ -107,4 +108,10 @@ void queue_trim(void) {
     for (int kind = 0; kind < DEVICE_KINDS; kind++)
         if (engines[kind].device)
             host_pool_trim(engines[kind].device->host_pool);
+}
+
+void queue_reserve(void) {
+    if (engines[DEVICE_CUDA].device)
+        host_pool_reserve(engines[DEVICE_CUDA].device->host_pool,
+                          MIN(config_host_memory() / RESERVED_SHARE, (size_t)MOST_RESERVED_MB * MEGABYTE));
 }

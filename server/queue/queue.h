@@ -29,3 +29,6 @@ size_t queue_depth(const GpuDevice *device);
 
 /* Gives back the memory of workers that have been idle since the last call. */
 void queue_trim(void);
+
+/* Pins host memory ahead of the first load. It takes a moment, so call it once the server is ready. */
+void queue_reserve(void);

@@ -5,11 +5,14 @@
 #include "server/base/feature.h"
 #include "server/codec/encode.h"
 
-enum { JPEG_WIDTH = 640, JPEG_HEIGHT = 480, JPEG_QUALITY = 90, JPEG_BATCH = 32 };
+/* The decoder's buffers grow to fit this, and growing them later stalls the device. */
+enum { JPEG_WIDTH = 1024, JPEG_HEIGHT = 512, JPEG_QUALITY = 40, JPEG_BATCH = MOST_JPEGS_AT_ONCE };
 
 static void warm_up_jpeg(GpuStream *stream) {
     Image image = {NULL, JPEG_WIDTH, JPEG_HEIGHT, 3, DEPTH_U8};
-    g_autofree void *pixels = image.data = g_malloc0(image_bytes(image));
+    g_autofree uint8_t *pixels = image.data = g_malloc(image_bytes(image));
+    for (uint32_t i = 0; i < image_bytes(image); i++)
+        pixels[i] = (uint8_t)(i * i * 2654435761U >> 24);
     Pool pool = {&(Problem){0}};
     Bytes file;
     const bool encoded = encode_jpeg(&pool, image, JPEG_QUALITY, &file) == STATUS_OK;
