@@ -16,6 +16,9 @@
  * A refused body up to this size is read and dropped, which keeps the connection usable. */
 enum { SMALL_BODY = 4 * MEGABYTE, FIRST_CHUNKED_CAPACITY = MEGABYTE / 4, GROWTH = 4 };
 
+/* Clients that ignore Retry-After would otherwise take the processors from those who are being served. */
+enum { BUSY_PAUSE_MICROSECONDS = 100000 };
+
 typedef struct {
     Request *request;
     Connection *connection;
@@ -147,6 +150,8 @@ static Status run_route(const Exchange *exchange) {
 
 static enum MHD_Result send_reply(const Exchange *exchange) {
     Request *request = exchange->request;
+    if (exchange->refused && request->problem.status == STATUS_BUSY && !is_exempt(request))
+        g_usleep(BUSY_PAUSE_MICROSECONDS);
     if (exchange->refused)
         reply_problem(request);
     const Reply *reply = &request->reply;

@@ -40,12 +40,12 @@ def clean_environment():
 class Server:
     """A sightd process with its own data folder. `api` calls it, and follows it across restarts."""
 
-    def __init__(self, folder, *options, wrapper=(), environment=None):
+    def __init__(self, folder, *options, wrapper=(), environment=None, binary=BINARY):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data_dir = self.folder / "data"
         self.log_path = self.folder / "log"
-        self.command = [*wrapper, BINARY, "--port", "0", "--data-dir", self.data_dir, *options]
+        self.command = [*wrapper, binary, "--port", "0", "--data-dir", self.data_dir, *options]
         self.environment = clean_environment() | (environment or {})
         self.api = Client("")
         self.start()

@@ -4,7 +4,7 @@ FUZZ_SECONDS ?= 5
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 
 .PHONY: fuzz
-fuzz:
+fuzz: $(VENV)/ready
 	@$(MAKE) BUILD=build/fuzz CC=clang WERROR= SANITIZE=address,undefined \
 		CFLAGS='-O1 -g1 -w -fsanitize=fuzzer-no-link' $(addprefix run-fuzz-,$(FUZZ_TARGETS))
 
@@ -19,8 +19,14 @@ $(BUILD)/fuzz-%: $(BUILD)/objects/tests/fuzz/%.o $(SERVER_OBJECTS) $(COMPUTE_OBJ
 	@echo "LINK $@"
 	@$(link) -fsanitize=fuzzer
 
+# These two formats are too strict to find from nothing.
+run-fuzz-model_import: SEED = tar -xOf $(lastword $(wildcard tests/stored/*.xz)) people.sightd | head -c -16 >$<.corpus/seed
+run-fuzz-weights: SEED = PYTHONPATH=tests/api $(VENV)/bin/python -c \
+	'import pathlib, people; people.write_toy_weights(pathlib.Path("$<.corpus"))'
+
 run-fuzz-%: $(BUILD)/fuzz-%
 	@mkdir -p $<.corpus
+	@$(SEED)
 	@$< -seed=1 -max_total_time=$(FUZZ_SECONDS) -dict=tests/fuzz/words.dict -artifact_prefix=$<- $<.corpus \
 		>$<.log 2>&1 || { tail -40 $<.log; exit 1; }
 	@echo "FUZZ $*: $$(tail -1 $<.log)"
