@@ -97,6 +97,8 @@ void chain_run(GpuStream *stream, const Chain *chain, const void *source, const 
         step.source.data = (void *)source;
         step.second.data = (void *)second;
         source = step.target.data = end < chain->count ? between[turn] : target;
+        if (gpu_problem(stream)->status != STATUS_OK)
+            return;
         if (step.op->instruct)
             fuse_steps(stream, &chain->steps[first], end - first, step.source, second, step.target.data);
         else

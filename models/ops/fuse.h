@@ -3,6 +3,13 @@
 
 #include "models/ops/operator.h"
 
+/* Its choices are in the order of the codes from POINT_BINARY. */
+#define THRESHOLD_MODE \
+    { \
+        "mode", ARGUMENT_CHOICE, 0, 0, 0, "As OpenCV's threshold types.", \
+            CHOICES("binary", "binary_inv", "trunc", "tozero", "tozero_inv") \
+    }
+
 void fuse_steps(GpuStream *stream, const Step *steps, int count, Image source, const void *second,
                 void *target);
 

@@ -59,6 +59,7 @@ struct Operator {
     double nanoseconds; /* for each sample, roughly, on one CPU core */
     int scratch_bytes;  /* for each sample */
     bool inexact;       /* the back ends' libraries round differently */
+    bool needs_second;  /* whatever its arguments */
     int variant;        /* tells apart the operators that share functions */
 
     /* Optional. The step starts with a target like its source. Changes what differs, or refuses. */
@@ -96,6 +97,12 @@ static inline int step_integer(const Step *step, int index) {
 
 static inline double step_value_or(const Step *step, int index, double automatic) {
     return isnan(step->values[index]) ? automatic : step->values[index];
+}
+
+/* The plan of an operator that yields floats. */
+static inline Status step_plan_floats(Step *step, Problem *problem) {
+    step->target.depth = DEPTH_F32;
+    return STATUS_OK;
 }
 
 static inline const char *depth_name(Depth depth) {

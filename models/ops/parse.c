@@ -4,7 +4,8 @@
 #include "models/ops/chain.h"
 
 const Operator *operator_at(int index) {
-    static const Operator *const groups[] = {POINT_OPERATORS};
+    static const Operator *const groups[] = {POINT_OPERATORS, MEASURE_OPERATORS, FILTER_OPERATORS,
+                                             SCAN_OPERATORS,  ALGEBRA_OPERATORS, GEOMETRY_OPERATORS};
     for (int group = 0; group < LENGTH_OF(groups); group++)
         for (const Operator *op = groups[group]; op->name; op++)
             if (index-- == 0)
@@ -84,7 +85,7 @@ static Status parse_step(char *text, Step *step, Problem *problem) {
     if (!op)
         return FAIL(problem, STATUS_INVALID, "bad_operator",
                     "There is no operator '%.40s'. GET /v1/operators lists them.", name);
-    *step = (Step){op};
+    *step = (Step){op, .with_second = op->needs_second};
     for (int i = 0; i < MOST_ARGUMENTS; i++)
         step->values[i] = op->arguments[i].fallback;
     unsigned given = 0;

@@ -1,5 +1,5 @@
 /* The operators whose result at a pixel depends on that pixel alone. */
-#include "models/ops/operator.h"
+#include "models/ops/fuse.h"
 
 static Status plan_operand(Step *step, Problem *problem) {
     const Image a = step->source, b = step->second;
@@ -17,11 +17,6 @@ static Status plan_comparison(Step *step, Problem *problem) {
     return plan_operand(step, problem);
 }
 
-static Status plan_floats(Step *step, Problem *problem) {
-    step->target.depth = DEPTH_F32;
-    return STATUS_OK;
-}
-
 static Status plan_convert(Step *step, Problem *problem) {
     step->target.depth = (Depth)step_integer(step, 0);
     return STATUS_OK;
@@ -33,7 +28,7 @@ static Status plan_colour(Step *step, Problem *problem) {
         return REFUSE_STEP(problem, step, "needs 1, 3 or 4 channels, but gets %d. Use channel instead.",
                            channels);
     step->target.channels = step->op->variant == POINT_GREY ? 1 : 3;
-    return step->op->variant == POINT_XYY ? plan_floats(step, problem) : STATUS_OK;
+    return step->op->variant == POINT_XYY ? step_plan_floats(step, problem) : STATUS_OK;
 }
 
 static void instruct_operand(const Step *step, Instruction *instruction) {
@@ -119,9 +114,9 @@ const Operator POINT_OPERATORS[] = {
      .instruct = instruct_power,
      .arguments = {{"exponent", ARGUMENT_NUMBER, -64, 64, REQUIRED, "The power."}}},
     {"log", "The natural logarithm, as floats.", "log", .nanoseconds = 1, .variant = POINT_LOG,
-     .plan = plan_floats, .instruct = instruct_operand},
-    {"exp", "The exponential, as floats.", "exp", .nanoseconds = 1, .variant = POINT_EXP, .plan = plan_floats,
-     .instruct = instruct_operand},
+     .plan = step_plan_floats, .instruct = instruct_operand},
+    {"exp", "The exponential, as floats.", "exp", .nanoseconds = 1, .variant = POINT_EXP,
+     .plan = step_plan_floats, .instruct = instruct_operand},
     {"convert", "Changes the depth: scale x sample + offset, rounded and saturated.", "convert:f32",
      .nanoseconds = 0.4, .variant = POINT_CONVERT, .plan = plan_convert, .instruct = instruct_convert,
      .arguments = {{"depth", ARGUMENT_CHOICE, 0, 0, REQUIRED, "Of the result.", CHOICES("u8", "u16", "f32")},
@@ -131,8 +126,7 @@ const Operator POINT_OPERATORS[] = {
     {"threshold", "Treats samples above a level one way, and the rest another.", "threshold:100",
      .nanoseconds = 0.3, .instruct = instruct_threshold,
      .arguments = {{"level", ARGUMENT_NUMBER, -1e30, 1e30, REQUIRED, "In the image's units."},
-                   {"mode", ARGUMENT_CHOICE, 0, 0, 0, "As OpenCV's threshold types.",
-                    CHOICES("binary", "binary_inv", "trunc", "tozero", "tozero_inv")},
+                   THRESHOLD_MODE,
                    {"value", ARGUMENT_NUMBER, -1e30, 1e30, AUTOMATIC,
                     "What the binary modes write. By default, white."}}},
     {"gray", "BT.601 luma. Drops alpha, and leaves a grey image as it is. Also spelt `grey`.", "gray",

@@ -20,7 +20,23 @@ static void try_chain(Trial *trial, const char *text, Image source, Image second
 static void try_chains(Trial *trial, int width, int height, int channels, Depth depth, bool inexact) {
     static const char *const more[] = {"gray,add:7,multiply:1.5,threshold:90:tozero",
                                        "add:b,power:2,max:b,subtract:0.25",
-                                       "convert:f32,gray,multiply:3,convert:u16"};
+                                       "convert:f32,gray,multiply:3,convert:u16",
+                                       "gaussian:3",
+                                       "gaussian:sigma=1.7",
+                                       "box:3",
+                                       "box:9",
+                                       "erode:7",
+                                       "close:13",
+                                       "median:5",
+                                       "sobel",
+                                       "sobel:y",
+                                       "sobel:magnitude:5:f32",
+                                       "gray,convert:u8,gt:128,components:4",
+                                       "split,merge:3",
+                                       "flip:both",
+                                       "histogram:7:0.1:200",
+                                       "resize:23:17:linear",
+                                       "idft:complex"};
     const Image source = trial_noise(trial, width, height, channels, depth);
     const Image second = trial_noise(trial, width, height, channels, depth);
     for (int i = 0; operator_at(i); i++)
@@ -36,7 +52,13 @@ KERNEL_CASE(operators, 0) {
 
 /* The fast paths, which want rows of whole 16-byte words. */
 KERNEL_CASE(operators_on_bytes, 0) {
-    const int width = 16 * trial_int(trial, 1, 5), height = trial_size(trial, 1, 20);
+    const int width = 16 * trial_int(trial, 1, 5),
+              height = trial_size(trial, 1, 20) + 40 * trial_int(trial, 0, 1);
     try_chains(trial, width, height, 1, DEPTH_U8, false);
     try_chains(trial, width, height, trial_int(trial, 3, 4), DEPTH_U8, false);
+}
+
+/* One size, since each new one costs an FFT plan. */
+KERNEL_CASE(operators_of_libraries, 1e-5) {
+    try_chains(trial, 30, 30, trial_int(trial, 1, 2), (Depth)trial_int(trial, DEPTH_U8, DEPTH_F32), true);
 }

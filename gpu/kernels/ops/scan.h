@@ -1,0 +1,210 @@
+/* Recurrences along rows and columns: Deriche's filter, integral images and the distance transform. A thread
+ * takes a whole row, or a whole column; the CPU takes a cell's columns side by side, in SIMD lanes. */
+#pragma once
+
+#include "gpu/kernels/ops/run.h"
+
+enum { COLUMN_CELL = 256, COLUMN_RUN = STRIP == 1 ? 1 : COLUMN_CELL, ROW_CELL = 32, TRANSPOSE_TILE = 32 };
+
+/* y[n] = now x[n] + before x[n - 1] + first y[n - 1] + second y[n - 2], and the same backwards with x[n + 1]
+ * and x[n + 2], added up. */
+typedef struct {
+    float now, before, after, after_next;
+    float first, second;
+} Recursion;
+
+typedef struct {
+    Grid grid;
+    const float *source;
+    float *target;
+    int length, height; /* length: samples in a row */
+    Recursion terms;
+} DericheColumns;
+
+/* Keeps a decaying tail out of the subnormal numbers, on which the CPU is a hundred times slower. */
+#define NOT_SUBNORMAL 1e-25F
+
+/* The border repeats, so each direction starts in the state that a constant signal would leave. */
+KERNEL_FN void deriche_sweep(const DericheColumns *args, int first, int count, bool backwards) {
+    const Recursion terms = args->terms;
+    const float near = backwards ? terms.after : terms.now, far = backwards ? terms.after_next : terms.before;
+    const ptrdiff_t start = first + (backwards ? (ptrdiff_t)(args->height - 1) * args->length : 0);
+    const ptrdiff_t stride = backwards ? -args->length : args->length;
+    const float *__restrict__ source = args->source + start;
+    float *__restrict__ target = args->target + start;
+    float x1[COLUMN_RUN], x2[COLUMN_RUN], y1[COLUMN_RUN], y2[COLUMN_RUN];
+    FOR_RUN(i, count, COLUMN_RUN) {
+        x1[i] = x2[i] = source[i];
+        y1[i] = y2[i] = source[i] * ((near + far) / (1 - terms.first - terms.second));
+    }
+    for (ptrdiff_t row = 0; row < args->height; row++) {
+        FOR_RUN(i, count, COLUMN_RUN) {
+            const float x = source[row * stride + i];
+            const float fed = backwards ? near * x1[i] + far * x2[i] : near * x + far * x1[i];
+            const float y = (fed + NOT_SUBNORMAL + terms.second * y2[i]) + terms.first * y1[i];
+            target[row * stride + i] = backwards ? target[row * stride + i] + y : y;
+            x2[i] = x1[i], x1[i] = x, y2[i] = y1[i], y1[i] = y;
+        }
+    }
+}
+
+KERNEL_FN void deriche_columns(const DericheColumns *args, char *unused, int cell, int row) {
+    const int share = cell_share((size_t)args->length, cell, COLUMN_CELL);
+    FOR_THREADS(number, divide_up(share, COLUMN_RUN)) {
+        deriche_sweep(args, cell * COLUMN_CELL + number, share, false);
+        deriche_sweep(args, cell * COLUMN_CELL + number, share, true);
+    }
+}
+KERNEL_BLOCK(deriche_columns, DericheColumns, char, COLUMN_CELL)
+
+typedef struct {
+    Grid grid; /* tiles of the target */
+    Image source;
+    float *target;
+} Transpose;
+
+KERNEL_FN void transpose_as(const Transpose *args, int tile_x, int tile_y, int channels) {
+    const Image source = args->source;
+    const int rows = cell_share((size_t)source.width, tile_y, TRANSPOSE_TILE);
+    const int columns = cell_share((size_t)source.height, tile_x, TRANSPOSE_TILE);
+    FOR_ROWS(row, rows)
+        FOR_COLUMNS(column, columns) {
+            const size_t x = (size_t)tile_x * TRANSPOSE_TILE + column,
+                         y = (size_t)tile_y * TRANSPOSE_TILE + row;
+            for (int i = 0; i < channels; i++)
+                args->target[(y * source.height + x) * channels + i] =
+                    ((const float *)source.data)[(x * source.width + y) * channels + i];
+        }
+}
+
+KERNEL_FN void transpose_floats(const Transpose *args, char *unused, int x, int y) {
+    if (args->source.channels == 1)
+        transpose_as(args, x, y, 1);
+    else if (args->source.channels == 3)
+        transpose_as(args, x, y, 3);
+    else
+        transpose_as(args, x, y, args->source.channels);
+}
+KERNEL_BLOCK(transpose_floats, Transpose, char, 256)
+
+/* ---- Integral images ---- */
+
+typedef struct {
+    Grid grid;
+    Image source;
+    float *along_rows; /* a pixel wider than the source */
+    float *target;     /* a pixel wider and higher */
+} Integral;
+
+KERNEL_FN void integral_row(const Integral *args, int y, int channel, Depth depth) {
+    const int channels = args->source.channels, length = args->source.width * channels;
+    const char *__restrict__ source =
+        (const char *)args->source.data + (size_t)y * length * depth_bytes(depth);
+    float *__restrict__ target = args->along_rows + (size_t)y * (size_t)(length + channels);
+    double sum = 0;
+    uint32_t whole = 0; /* a row of 16-bit samples stays below 2^31 */
+    target[channel] = 0;
+    for (int i = channel; i < length; i += channels) {
+        if (depth == DEPTH_F32)
+            sum += ((const float *)source)[i];
+        else
+            whole += depth == DEPTH_U8 ? ((const uint8_t *)source)[i] : ((const uint16_t *)source)[i];
+        target[i + channels] = depth == DEPTH_F32 ? (float)sum : (float)(int)whole;
+    }
+}
+
+KERNEL_FN void integral_rows(const Integral *args, char *unused, int cell, int row) {
+    const int channels = args->source.channels;
+    FOR_THREADS(i, cell_share((size_t)args->source.height * (size_t)channels, cell, ROW_CELL))
+        WITH_DEPTH(args->source.depth, integral_row, args, (cell * ROW_CELL + i) / channels,
+                   (cell * ROW_CELL + i) % channels);
+}
+KERNEL_BLOCK(integral_rows, Integral, char, ROW_CELL)
+
+KERNEL_FN void integral_columns(const Integral *args, char *unused, int cell, int row) {
+    const ptrdiff_t length = (ptrdiff_t)(args->source.width + 1) * args->source.channels;
+    const int share = cell_share((size_t)length, cell, COLUMN_CELL);
+    FOR_THREADS(number, divide_up(share, COLUMN_RUN)) {
+        const float *__restrict__ source = args->along_rows + (cell * COLUMN_CELL + number);
+        float *__restrict__ target = args->target + (cell * COLUMN_CELL + number);
+        double sums[COLUMN_RUN];
+        FOR_RUN(i, share, COLUMN_RUN)
+            sums[i] = target[i] = 0;
+        for (ptrdiff_t y = 0; y < args->source.height; y++) {
+            FOR_RUN(i, share, COLUMN_RUN)
+                target[(y + 1) * length + i] = (float)(sums[i] += source[y * length + i]);
+        }
+    }
+}
+KERNEL_BLOCK(integral_columns, Integral, char, COLUMN_CELL)
+
+/* ---- The exact Euclidean distance transform (Felzenszwalb and Huttenlocher) ---- */
+
+enum { NO_ZERO_IN_COLUMN = UINT16_MAX };
+
+typedef struct {
+    Grid grid;
+    Image source;
+    uint16_t *vertical; /* the distance to the nearest zero in the pixel's column */
+    uint16_t *hulls;    /* for each row, the columns whose parabolas form its lower envelope */
+    float *target;
+} Distance;
+
+KERNEL_FN void distance_columns(const Distance *args, char *unused, int cell, int row) {
+    const ptrdiff_t width = args->source.width;
+    const int share = cell_share((size_t)width, cell, COLUMN_CELL);
+    FOR_THREADS(number, divide_up(share, COLUMN_RUN)) {
+        const uint8_t *__restrict__ source =
+            (const uint8_t *)args->source.data + (cell * COLUMN_CELL + number);
+        uint16_t *__restrict__ vertical = args->vertical + (cell * COLUMN_CELL + number);
+        uint16_t last[COLUMN_RUN];
+        FOR_RUN(i, share, COLUMN_RUN)
+            last[i] = NO_ZERO_IN_COLUMN;
+        for (ptrdiff_t y = 0; y < args->source.height; y++) {
+            FOR_RUN(i, share, COLUMN_RUN)
+                vertical[y * width + i] = last[i] =
+                    (uint16_t)(source[y * width + i] ? min_i(last[i] + 1, NO_ZERO_IN_COLUMN) : 0);
+        }
+        for (ptrdiff_t y = args->source.height - 2; y >= 0; y--) {
+            FOR_RUN(i, share, COLUMN_RUN)
+                vertical[y * width + i] = last[i] = (uint16_t)min_i(last[i] + 1, vertical[y * width + i]);
+        }
+    }
+}
+KERNEL_BLOCK(distance_columns, Distance, char, COLUMN_CELL)
+
+/* The squared distance from column `x` of the row to the nearest zero in `column`. */
+KERNEL_FN int64_t parabola_at(const uint16_t *vertical, int column, int x) {
+    return (int64_t)vertical[column] * vertical[column] + (int64_t)(x - column) * (x - column);
+}
+
+/* Whether the middle one of three parabolas is nowhere the lowest. */
+KERNEL_FN bool parabola_hidden(const uint16_t *vertical, int left, int middle, int right) {
+    const int64_t height = parabola_at(vertical, middle, 0);
+    return (height - parabola_at(vertical, left, 0)) * (right - middle) >=
+           (parabola_at(vertical, right, 0) - height) * (middle - left);
+}
+
+KERNEL_FN void distance_rows(const Distance *args, char *unused, int cell, int row) {
+    const int width = args->source.width;
+    FOR_THREADS(i, cell_share((size_t)args->source.height, cell, ROW_CELL)) {
+        const size_t first = (size_t)(cell * ROW_CELL + i) * (size_t)width;
+        const uint16_t *vertical = args->vertical + first;
+        uint16_t *hull = args->hulls + first;
+        int count = 0;
+        for (int x = 0; x < width; x++) {
+            if (vertical[x] == NO_ZERO_IN_COLUMN)
+                continue;
+            while (count >= 2 && parabola_hidden(vertical, hull[count - 2], hull[count - 1], x))
+                count--;
+            hull[count++] = (uint16_t)x;
+        }
+        for (int x = 0, at = 0; x < width; x++) {
+            while (at + 1 < count &&
+                   parabola_at(vertical, hull[at + 1], x) <= parabola_at(vertical, hull[at], x))
+                at++;
+            args->target[first + x] = count > 0 ? sqrtf((float)parabola_at(vertical, hull[at], x)) : INFINITY;
+        }
+    }
+}
+KERNEL_BLOCK(distance_rows, Distance, char, ROW_CELL)

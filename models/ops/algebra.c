@@ -1,0 +1,79 @@
+/* The operators that BLAS and the FFT libraries do. */
+#include "gpu/kernels/ops/spectrum.h"
+#include "models/ops/fuse.h"
+
+static Status plan_product(Step *step, Problem *problem) {
+    const Image a = step->source, b = step->second;
+    if (b.channels != 1 || b.height != a.width)
+        return REFUSE_STEP(problem, step, "needs a b of one channel and %d rows, but b has %d and %d.",
+                           a.width, b.channels, b.height);
+    step->target.width = b.width;
+    step->seconds = 4e-11 * (double)image_pixels(a) * b.width;
+    return step_plan_floats(step, problem);
+}
+
+/* BLAS may read what it writes, which a chain's target does not allow. */
+static void run_product(GpuStream *stream, const Step *step) {
+    const Image a = image_as_floats(stream, step->source), b = image_as_floats(stream, step->second);
+    float *product = gpu_scratch(stream, image_bytes(step->target));
+    gpu_gemm(
+        stream,
+        (GpuGemm){a.height, b.width, a.width, 1, 0, {a.data, a.width}, {b.data, b.width}, product, b.width});
+    gpu_copy(stream, step->target.data, product, image_bytes(step->target));
+}
+
+static Status plan_forward(Step *step, Problem *problem) {
+    if (step->source.channels > 2)
+        return REFUSE_STEP(problem, step,
+                           "needs 1 channel (real) or 2 (complex), but gets %d. Put gray before it.",
+                           step->source.channels);
+    step->target.channels = 2;
+    step->has_alpha = false;
+    return step_plan_floats(step, problem);
+}
+
+static Status plan_inverse(Step *step, Problem *problem) {
+    if (step->source.channels != 2)
+        return REFUSE_STEP(problem, step, "needs 2 channels (complex), but gets %d.", step->source.channels);
+    step->target.channels = 1 + step_integer(step, 0);
+    step->has_alpha = false;
+    return step_plan_floats(step, problem);
+}
+
+static const float *transform(GpuStream *stream, Image image, FftKind kind) {
+    GpuFft fft = {kind, image.width, image.height, 1, image_as_floats(stream, image).data};
+    fft.target = GPU_SCRATCH(stream, float, fft_plane_floats(&fft, true));
+    gpu_fft(stream, fft);
+    return fft.target;
+}
+
+static void run_forward(GpuStream *stream, const Step *step) {
+    const Image source = step->source;
+    if (source.channels == 1)
+        GPU_RUN(stream, spectrum_complete, {source.width, source.height},
+                transform(stream, source, FFT_REAL_FORWARD), step->target.data);
+    else
+        gpu_copy(stream, step->target.data, transform(stream, source, FFT_COMPLEX_FORWARD),
+                 image_bytes(step->target));
+}
+
+static void run_inverse(GpuStream *stream, const Step *step) {
+    const Image target = step->target;
+    const Spectrum args = {{target.width * target.channels, target.height},
+                           transform(stream, step->source, FFT_COMPLEX_INVERSE),
+                           target.data,
+                           1 / (float)image_pixels(target)};
+    gpu_run(stream, target.channels == 1 ? &spectrum_real_part_kernel : &spectrum_scale_kernel, &args);
+}
+
+const Operator ALGEBRA_OPERATORS[] = {
+    {"matmul", "The matrix product with the second image, as floats.", "matmul", TAKES_PLANE, YIELDS_ARRAY,
+     .nanoseconds = 1, .scratch_bytes = 8, .inexact = true, .needs_second = true, .plan = plan_product,
+     .run = run_product},
+    {"dft", "The Fourier transform of a real or complex image, unscaled: two channels of floats.", "dft",
+     .yields = YIELDS_ARRAY, .nanoseconds = 12, .scratch_bytes = 12, .inexact = true, .plan = plan_forward,
+     .run = run_forward},
+    {"idft", "The inverse of dft.", "idft", .yields = YIELDS_ARRAY, .nanoseconds = 12, .scratch_bytes = 12,
+     .inexact = true, .plan = plan_inverse, .run = run_inverse,
+     .arguments = {{"result", ARGUMENT_CHOICE, 0, 0, 0, "One channel or two.", CHOICES("real", "complex")}}},
+    {0}};

@@ -1,0 +1,74 @@
+/* Every operator's example, and some chains, on 2048 x 2048 bytes: RGB, or grey for those that need it. Calls
+ * go round enough images to outgrow the caches. SIGHTD_BENCH_CHAINS, with spaces between chains, replaces the
+ * list. */
+#include <glib.h>
+
+#include "models/ops/chain.h"
+#include "tests/bench/bench.h"
+
+enum { SIDE = 2048, MOST_IMAGES = 16 };
+
+typedef struct {
+    Chain chain;
+    int images, calls;
+    Image sources[MOST_IMAGES];
+    GpuBuffer targets[MOST_IMAGES];
+} Rotation;
+
+/* One launch after another, with no batching, as a library's calls would be. */
+static void rotate(GpuStream *stream, void *context) {
+    const Rotation *rotation = context;
+    for (int call = 0; call < rotation->calls; call++) {
+        const int i = call % rotation->images, other = (i + rotation->images / 2) % rotation->images;
+        chain_run(stream, &rotation->chain, rotation->sources[i].data, rotation->sources[other].data,
+                  rotation->targets[i].data);
+    }
+}
+
+/* The same bytes serve as an image of fewer channels. */
+static void time_chain(GpuStream *stream, Rotation *rotation, const char *text) {
+    Problem problem;
+    Image shape = rotation->sources[0];
+    if (chain_parse(text, &rotation->chain, &problem) != STATUS_OK)
+        g_error("%s", problem.detail);
+    while (chain_plan(&rotation->chain, (ChainInput){shape, shape, false, SIZE_MAX}, &problem) != STATUS_OK)
+        if (shape.channels > 1)
+            shape.channels--;
+        else if (shape.height == SIDE)
+            shape.height = 3 * SIDE;
+        else
+            g_error("%s", problem.detail);
+    const bool quick = rotation->chain.seconds < 0.01 && rotation->images == MOST_IMAGES;
+    rotation->calls = quick ? 8 * MOST_IMAGES : rotation->images / 2;
+    bench_time(stream, rotate, rotation, rotation->calls, "%s (%d channels)", text, shape.channels);
+}
+
+BENCHMARK(operators) {
+    static const char usual[] =
+        "sobel median:5 gaussian:sigma=2 resize:scale=0.4:method=linear "
+        "add:b,multiply:b:0.004,min:b,threshold:100 add:20,multiply:1.5,min:200,threshold:100";
+    const char *chosen = g_getenv("SIGHTD_BENCH_CHAINS");
+    g_auto(GStrv) chains = g_strsplit(chosen ? chosen : usual, " ", 0);
+    g_autofree Rotation *rotation = g_new0(Rotation, 1);
+    rotation->images = gpu_stream_device(stream)->kind == DEVICE_CUDA ? MOST_IMAGES : 2;
+    const Image scene = bench_scene(stream, 0, SIDE / 4, SIDE / 4, 3, 0, 0);
+    GpuBuffer sources[MOST_IMAGES];
+    Problem problem;
+    chain_parse("resize:scale=4", &rotation->chain, &problem);
+    chain_plan(&rotation->chain, (ChainInput){scene, .most_pixels = SIZE_MAX}, &problem);
+    for (int i = 0; i < rotation->images; i++) {
+        rotation->sources[i] = rotation->chain.target;
+        sources[i] = gpu_alloc(stream, image_bytes(rotation->chain.target));
+        rotation->targets[i] = gpu_alloc(stream, 5 * sources[i].bytes);
+        chain_run(stream, &rotation->chain, scene.data, NULL, rotation->sources[i].data = sources[i].data);
+    }
+    gpu_wait(stream);
+    for (int i = 0; !chosen && operator_at(i); i++)
+        time_chain(stream, rotation, operator_at(i)->example);
+    for (char **text = chains; *text; text++)
+        time_chain(stream, rotation, *text);
+    for (int i = 0; i < rotation->images; i++) {
+        gpu_free(&sources[i]);
+        gpu_free(&rotation->targets[i]);
+    }
+}
