@@ -1,5 +1,6 @@
 #include "server/base/config.h"
 
+#include <locale.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -110,6 +111,7 @@ static Status read_arguments(int argc, char **argv, char **given, Problem *probl
                                     .description = help,
                                     .arg_description = option->placeholder};
     }
+    setlocale(LC_CTYPE, "C.UTF-8"); /* GLib's help has an ellipsis */
     g_autoptr(GOptionContext) context = g_option_context_new("- a recognition and tracking server");
     g_option_context_set_description(
         context,

@@ -58,7 +58,8 @@ static void pair_up(Table *table) {
 static bool build_table(Table *table, const JHUFF_TBL *source, bool is_dc) {
     if (table->source || !source)
         return source != NULL;
-    *table = (Table){source, is_dc};
+    table->source = source;
+    table->is_dc = is_dc;
     for (unsigned length = 1, code = 0, index = 0; length <= LONGEST_CODE; length++, code *= 2) {
         if (code + source->bits[length] >= 1U << length)
             return false;
@@ -119,13 +120,10 @@ typedef struct {
 } Walk;
 
 static bool prepare(Walk *walk, const struct jpeg_decompress_struct *jpeg) {
-    walk->block_count = 0;
-    for (int i = 0; i < TABLES; i++)
-        walk->dc[i].source = walk->ac[i].source = NULL;
     for (int i = 0; i < jpeg->comps_in_scan; i++) {
         const jpeg_component_info *part = jpeg->cur_comp_info[i];
-        const int dc = part->dc_tbl_no, ac = part->ac_tbl_no,
-                  blocks = part->h_samp_factor * part->v_samp_factor;
+        const unsigned dc = (unsigned)part->dc_tbl_no, ac = (unsigned)part->ac_tbl_no;
+        const int blocks = part->h_samp_factor * part->v_samp_factor;
         if (part->component_index != i || dc >= TABLES || ac >= TABLES ||
             part->quant_tbl_no >= NUM_QUANT_TBLS || !jpeg->quant_tbl_ptrs[part->quant_tbl_no] ||
             walk->block_count + blocks > D_MAX_BLOCKS_IN_MCU ||
@@ -153,7 +151,6 @@ static int take_interval(const uint8_t **next, const uint8_t *end, uint8_t *data
 }
 
 CPU_CLONES static bool holds_units(Walk *walk, size_t size, int units) {
-    memset(walk->data + size, 0, PADDING);
     Bits bits = {walk->data};
     for (int unit = 0; unit < units; unit++)
         for (int i = 0; i < walk->block_count; i++)
@@ -181,7 +178,7 @@ static bool walk_scan(Walk *walk, const struct jpeg_decompress_struct *jpeg) {
 }
 
 bool jpeg_scan_is_whole(const struct jpeg_decompress_struct *jpeg) {
-    Walk *walk = malloc(sizeof *walk + jpeg->src->bytes_in_buffer + PADDING);
+    Walk *walk = calloc(1, sizeof *walk + jpeg->src->bytes_in_buffer + PADDING);
     const bool whole = walk && prepare(walk, jpeg) && walk_scan(walk, jpeg);
     free(walk);
     return whole;

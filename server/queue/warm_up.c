@@ -51,11 +51,12 @@ static void *run_thread(void *stream) {
 }
 
 Status warm_up_streams(GpuStream **streams, int count, Problem *problem) {
-    g_autofree GThread **threads = g_new(GThread *, count);
+    GThread **threads = g_new(GThread *, count);
     for (int i = 0; i < count; i++)
         threads[i] = g_thread_new("warm-up", run_thread, streams[i]);
     for (int i = 0; i < count; i++)
         g_thread_join(threads[i]);
+    g_free(threads);
     for (int i = 0; i < count; i++) {
         if (gpu_problem(streams[i])->status != STATUS_OK) {
             *problem = *gpu_problem(streams[i]);

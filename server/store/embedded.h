@@ -6,7 +6,7 @@
 typedef struct Embedded Embedded;
 
 /* Locks the data folder and starts the process, which may not answer yet. */
-Status embedded_start(Store store, Embedded **embedded, Problem *problem);
+Status embedded_start(Store store, Embedded **result, Problem *problem);
 const char *embedded_url(const Embedded *embedded);
 
 /* Fails if the process has ended. */

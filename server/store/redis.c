@@ -88,13 +88,15 @@ void redis_send(Redis *redis, const char *format, ...) {
 }
 
 void redis_send_list(Redis *redis, const Bytes *arguments, int count) {
-    g_autofree const char **texts = g_new(const char *, count);
-    g_autofree size_t *sizes = g_new(size_t, count);
+    const char **texts = g_new(const char *, count);
+    size_t *sizes = g_new(size_t, count);
     for (int i = 0; i < count; i++) {
         texts[i] = arguments[i].size > 0 ? (const char *)arguments[i].data : "";
         sizes[i] = arguments[i].size;
     }
     count_sent(redis, redisAppendCommandArgv(redis->context, count, texts, sizes));
+    g_free(texts);
+    g_free(sizes);
 }
 
 static const char *find_error(const redisReply *reply) {

@@ -24,14 +24,14 @@ typedef enum { STORE_GALLERIES, STORE_SESSIONS, STORE_COUNT } Store;
 typedef struct Redis Redis;
 
 /* The connection is the caller's until the pool is cleared, or pool_release(pool, redis). */
-Status redis_borrow(Store store, Pool *pool, Redis **redis);
+Status redis_borrow(Store store, Pool *pool, Redis **borrowed);
 
 /* These only queue a command. */
 void redis_send(Redis *redis, const char *format, ...);
 void redis_send_list(Redis *redis, const Bytes *arguments, int count);
 
 /* Sends what is queued, and takes the oldest reply that has not been taken. */
-Status redis_receive(Redis *redis, const redisReply **reply);
+Status redis_receive(Redis *redis, const redisReply **result);
 
 /* Sends what is queued, and takes all replies. `last` may be NULL. */
 Status redis_flush(Redis *redis, const redisReply **last);
