@@ -33,6 +33,11 @@ static const double SETTLED = 0.05; /* pixels: after a round that moves less, th
 static const double MOST_DENSE_MOVE = 4;  /* pixels: a round that moves more has lost its way */
 static const double DENSE_LEAP = 3;       /* how much finer than the last blocks a dense round can start */
 static const double MOST_MISFIT = 0.0125; /* of the overlap's diagonal, for a model to count as fitting */
+static const double TIED_SCORE = 0.7;     /* a runner-up's share of the winner's score in the search */
+static const double CLEAR_LEAD = 2.5;     /* the ratio of evidence by which one transform beats another */
+static const double REPEATING = 0.35;  /* an image's score against itself moved, as a share of that unmoved */
+static const double SLIVER = 0.1;      /* of the smaller image */
+static const double SAME_PLACE = 0.02; /* of the overlap's diagonal */
 
 /* The agreeing blocks beyond those that chance explains. */
 static double evidence(const Attempt *attempt) {
@@ -97,8 +102,9 @@ static Status run_heats(GpuStream *stream, Attempt *attempts, int count) {
     return STATUS_OK;
 }
 
-static Attempt attempt_at(ImagePair *pair, Matrix matrix) {
-    return (Attempt){.pair = pair, .active = true, .matrix = matrix, .lens_k = pair->a.lens.k};
+static Attempt attempt_at(ImagePair *pair, Matrix matrix, RunnerUp runner_up) {
+    return (Attempt){
+        .pair = pair, .active = true, .matrix = matrix, .lens_k = pair->a.lens.k, .runner_up = runner_up};
 }
 
 /* Tries the proposals' candidates. Each pair's best so far is its winner. */
@@ -112,7 +118,8 @@ static Status try_candidates(GpuStream *stream, const Proposal *proposals, int c
         return gpu_wait(stream);
     for (const Proposal *proposal = proposals; proposal < proposals + count; proposal++)
         for (int i = 0; i < proposal->count; i++)
-            *next++ = attempt_at(&pairs[proposal->pair - pairs], proposal->candidates[i]);
+            *next++ =
+                attempt_at(&pairs[proposal->pair - pairs], proposal->candidates[i], proposal->runners_up[i]);
     TRY(run_heats(stream, attempts, total));
     for (const Attempt *attempt = attempts; attempt < attempts + total; attempt++) {
         Attempt *best = &winners[attempt->pair - pairs];
@@ -149,6 +156,68 @@ static Status find_winners(GpuStream *stream, ImagePair *pairs, int count, Attem
         if (open > 0)
             TRY(try_candidates(stream, proposals, open, pairs, winners));
     }
+    return STATUS_OK;
+}
+
+static bool is_doubtful(const Attempt *winner) {
+    return passes(winner) && winner->runner_up.share > 0 &&
+           (winner->runner_up.share > TIED_SCORE || agreeing_share(winner) < DECISIVE_SHARE);
+}
+
+static double overlap_span(const Attempt *attempt) {
+    const Bounds bounds = attempt->lattice.bounds;
+    return bounds_diagonal(bounds) * matrix_scale(&attempt->matrix, bounds_centre(bounds));
+}
+
+static bool outweighs(const Attempt *attempt, const Attempt *other) {
+    return agreeing_share(attempt) >= DECISIVE_SHARE && evidence(attempt) > CLEAR_LEAD * evidence(other);
+}
+
+static void judge_challenge(Attempt *winner, const Attempt *challenger) {
+    if (!passes(challenger) || matrix_distance(&winner->matrix, &challenger->matrix, winner->lattice.bounds) <
+                                   SAME_PLACE * overlap_span(winner))
+        return;
+    if (outweighs(challenger, winner))
+        *winner = *challenger;
+    else if (winner->runner_up.share > TIED_SCORE && !outweighs(winner, challenger))
+        winner->ambiguous = true;
+}
+
+/* The overlap's share of the smaller image. */
+static double overlap_share(const Attempt *attempt) {
+    const Overlap overlap = attempt_overlap(attempt);
+    const double scale = matrix_scale(&attempt->matrix, overlap.centre);
+    return overlap.area / fmin(bounds_area(pyramid_bounds(&attempt->pair->a)),
+                               bounds_area(pyramid_bounds(&attempt->pair->b)) / (scale * scale));
+}
+
+/* A pattern that is finer than the blocks gives poor matches everywhere, so no challenger need pass. */
+static bool is_hopeless(const Attempt *winner, double self_likeness) {
+    return winner->runner_up.share > TIED_SCORE &&
+           (overlap_share(winner) < SLIVER ||
+            (self_likeness > REPEATING && agreeing_share(winner) < DECISIVE_SHARE));
+}
+
+static Attempt challenger_at(const Attempt *winner, Matrix matrix) {
+    return attempt_at(winner->pair, matrix, (RunnerUp){0});
+}
+
+/* Blocks also agree on a caption that both images carry, and one period along a repeating pattern. So a
+ * winner in doubt must beat its runner-up, and itself moved either way by the step at which `a` best matches
+ * itself. */
+static Status challenge(GpuStream *stream, Attempt *winner) {
+    const ImagePair itself = {winner->pair->a, winner->pair->a};
+    Proposal proposal = {&itself};
+    TRY(search_propose(stream, TIER_NEAR, &proposal, 1));
+    const Position period = proposal.runners_up[0].step, step = winner->runner_up.step;
+    Attempt challengers[] = {
+        challenger_at(winner, matrix_product(matrix_zoom(1, step.x, step.y), winner->matrix)),
+        challenger_at(winner, matrix_product(winner->matrix, matrix_zoom(1, period.x, period.y))),
+        challenger_at(winner, matrix_product(winner->matrix, matrix_zoom(1, -period.x, -period.y)))};
+    TRY(run_heats(stream, challengers, LENGTH_OF(challengers)));
+    for (int i = 0; i < LENGTH_OF(challengers); i++)
+        judge_challenge(winner, &challengers[i]);
+    winner->ambiguous |= is_hopeless(winner, proposal.runners_up[0].share);
     return STATUS_OK;
 }
 
@@ -212,8 +281,7 @@ static double residual_of(const Attempt *winner, const Matrix *matrix, int count
 static void conclude(Attempt *winner) {
     ImagePair *pair = winner->pair;
     Registration *result = &pair->result;
-    const double span = bounds_diagonal(winner->lattice.bounds) *
-                        matrix_scale(&winner->matrix, bounds_centre(winner->lattice.bounds));
+    const double span = overlap_span(winner);
     result->matrix = winner->matrix = nearest_of_model(winner, pair->options.model);
     result->lens_k = winner->lens_k;
     result->lens_leverage = lens_leverage(winner);
@@ -236,9 +304,12 @@ Status register_pairs(GpuStream *stream, ImagePair *pairs, int count) {
         winners[i] = (Attempt){.pair = &pairs[i]};
     TRY(find_winners(stream, pairs, count, winners));
     for (int i = 0; i < count; i++) {
+        if (is_doubtful(&winners[i]))
+            TRY(challenge(stream, &winners[i]));
         const FitResult *fit = &winners[i].fit;
-        pairs[i].result = (Registration){VERDICT_NO_MATCH, .blocks = fit->measured, .inliers = fit->agreeing};
-        winners[i].active = passes(&winners[i]);
+        pairs[i].result = (Registration){VERDICT_NO_MATCH, .blocks = fit->measured, .inliers = fit->agreeing,
+                                         .ambiguous = winners[i].ambiguous};
+        winners[i].active = passes(&winners[i]) && !winners[i].ambiguous;
     }
     TRY(refine_winners(stream, winners, count));
     for (int i = 0; i < count; i++)
@@ -267,6 +338,11 @@ Status registration_check(const Registration *result, const char *subject, Probl
                     subject, result->residual);
     if (result->verdict == VERDICT_MATCH)
         return STATUS_OK;
+    if (result->ambiguous)
+        return FAIL(problem, STATUS_NO_ANSWER, "no_match",
+                    "%s match equally well at several shifts, as a repeating pattern does. Include something "
+                    "that does not repeat, or mask the pattern.",
+                    subject);
     char evidence[100] = "no transform brings their detail together";
     if (result->blocks > 0)
         (void)snprintf(evidence, sizeof evidence,

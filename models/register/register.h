@@ -53,7 +53,14 @@ typedef struct {
     double residual;      /* the inliers' root-mean-square distance from the matrix, in b's pixels */
     double overlap;       /* the share of a's area that lies within b */
     Position centre;      /* of the overlap, in a */
+    bool ambiguous;       /* there is no match because several transforms fit equally well */
 } Registration;
+
+/* The next best shift at the angle and scale of a transform that the search proposes. */
+typedef struct {
+    Position step; /* from the best one, in b's pixels */
+    float share;   /* its score, as a share of the best one's; 0 if there is none */
+} RunnerUp;
 
 typedef struct {
     GreyPyramid a, b;

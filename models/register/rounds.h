@@ -33,6 +33,8 @@ typedef struct {
     int halvings;      /* a dense round works at 1 / 2^halvings of full size */
     int finest_rounds; /* dense ones so far at the finest size */
     double moved;      /* by the last round, in its grid's pixels */
+    bool ambiguous;    /* its runner-up fits as well */
+    RunnerUp runner_up;
     Lattice lattice;
     FitResult fit;
     Match *matches;    /* on the host, from the last round that kept its matches */

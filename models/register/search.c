@@ -190,12 +190,16 @@ static void choose_candidates(const Tier *tier, Sweep *sweeps, Proposal *proposa
             for (int surface = 0; surface < surface_count(tier); surface++)
                 if (sweep->peaks[surface].score > best->peaks[best_surface].score)
                     best = sweep, best_surface = surface;
-        if (!(best->peaks[best_surface].score > 0))
+        SurfacePeak *peak = &best->peaks[best_surface];
+        if (!(peak->score > 0))
             return;
-        best->peaks[best_surface].score = 0;
+        peak->score = 0;
         const Matrix matrix = peak_matrix(tier, best, best_surface);
-        if (!is_repeat(proposal, &matrix))
-            proposal->candidates[proposal->count++] = matrix;
+        if (is_repeat(proposal, &matrix))
+            continue;
+        const Position step = {best->cell * peak->to_second.x, best->cell * peak->to_second.y};
+        proposal->runners_up[proposal->count] = (RunnerUp){step, peak->second_share};
+        proposal->candidates[proposal->count++] = matrix;
     }
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     const ImagePair *pair;
     Matrix candidates[MOST_CANDIDATES]; /* best first */
     int count;
+    RunnerUp runners_up[MOST_CANDIDATES];
 } Proposal;
 
 bool search_has_tier(SearchReach reach, SearchTier tier);

@@ -174,6 +174,37 @@ def test_crop_rows_in_two_places_do_not_match(api, seed):
     post(api, as_bytes(view(scene, pose(300, 300, 20))), as_bytes(view(scene, pose(900, 800, 20))), "search=near", 422)
 
 
+def repeating(kind):
+    y, x = np.mgrid[:1100, :1400]
+    return {
+        "fine chessboard": (x // 10 + y // 10) % 2 * 200,
+        "chessboard": (x // 25 + y // 25) % 2 * 200,
+        "tiles": np.tile(SCENE[:50, :70], (22, 20)),
+        "windows": np.where((x % 40 < 20) & (y % 50 < 30), 30, 150) + 0.05 * SCENE,
+    }[kind].astype("f4")
+
+
+@pytest.mark.parametrize("kind", ["fine chessboard", "chessboard", "tiles", "windows"])
+def test_a_repeating_pattern_never_gives_a_wrong_matrix(api, kind):
+    for to_b in (pose(765, 585), pose(731, 502, 2)):
+        a, b = (as_bytes(view(repeating(kind), to_scene)) for to_scene in (pose(), to_b))
+        reply = post(api, a, b, "search=wide", (200, 422)).json()
+        assert "matrix" not in reply or corner_error(reply["matrix"], np.linalg.inv(to_b) @ pose()) < 1
+
+
+def test_the_refusal_of_a_repeating_pattern_says_so(api):
+    tiles = as_bytes(repeating("tiles"))
+    assert "repeating" in post(api, tiles[:256, :320], tiles[60:316, 90:410], expect=422).json()["detail"]
+
+
+def test_a_caption_does_not_outvote_the_scene(api):
+    a, b = (crop(x, y, 640, 480) // 8 + 60 for x, y in ((100, 60), (0, 0)))
+    for image in (a, b):
+        for y, line in ((40, "2026-01-04 12:00:01 CAMERA 1"), (460, "ALT 120 m  SPD 12 m/s  GPS 14")):
+            cv2.putText(image, line, (5, y), cv2.FONT_HERSHEY_SIMPLEX, 1.1, 255, 2)
+    assert corner_error(matrix_of(api, a, b), shift(100, 60)) < 0.1
+
+
 def test_a_model_that_cannot_fit_is_refused(api):
     a, b, _ = pair(degrees=20)
     assert "homography" in post(api, a, b, "model=translation", 422).json()["detail"]

@@ -138,6 +138,8 @@ KERNEL_MAP(cross_power, CrossPower)
 typedef struct {
     Vec2 shift; /* in cells, within half a side of zero */
     float score;
+    Vec2 to_second;     /* from there to the best place that is not on this peak's slopes */
+    float second_share; /* its score, as a share of this one's */
 } SurfacePeak;
 
 typedef struct {
@@ -159,14 +161,20 @@ KERNEL_FN float wrapped_score(const FindPeak *args, const float *surface, int x,
     return shift_score(args, surface, (y & (args->side - 1)) * args->side + (x & (args->side - 1)));
 }
 
-enum { PEAK_SEARCHERS = 256 };
+enum { PEAK_SEARCHERS = 256, SLOPES_A_SIDE = 16 };
 
 typedef struct {
     float scores[PEAK_SEARCHERS];
     int cells[PEAK_SEARCHERS];
 } BestCells;
 
-KERNEL_FN int best_cell(const FindPeak *args, const float *surface, BestCells *best) {
+/* Leaves out the square of `skipped` cells a side that begins at (left, top) and wraps round. */
+KERNEL_FN int best_cell(const FindPeak *args, const float *surface, int left, int top, int skipped,
+                        BestCells *best) {
+    const int mask = args->side - 1;
+    int bits = 0;
+    while (mask >> bits)
+        bits++;
     FOR_THREADS(i, PEAK_SEARCHERS) {
         best->scores[i] = 0;
         best->cells[i] = 0;
@@ -174,7 +182,8 @@ KERNEL_FN int best_cell(const FindPeak *args, const float *surface, BestCells *b
     for (int first = 0; first < args->side * args->side; first += PEAK_SEARCHERS) {
         SIMD_LOOP()
         FOR_THREADS(i, PEAK_SEARCHERS) {
-            const float score = shift_score(args, surface, first + i);
+            const int apart = max_i((first + i - left) & mask, (((first + i) >> bits) - top) & mask);
+            const float score = (float)(apart >= skipped) * shift_score(args, surface, first + i);
             best->cells[i] = score > best->scores[i] ? first + i : best->cells[i];
             best->scores[i] = max_f(score, best->scores[i]);
         }
@@ -185,19 +194,32 @@ KERNEL_FN int best_cell(const FindPeak *args, const float *surface, BestCells *b
     return rank_key_index(block_min_u64(key));
 }
 
-KERNEL_FN void find_peak(const FindPeak *args, BestCells *best, int index, int row) {
+KERNEL_FN Vec2 shift_at(const FindPeak *args, const float *surface, int cell) {
     const int side = args->side;
-    const float *surface = args->surfaces + (size_t)index * side * side * SURFACE_PLANES;
-    const int cell = best_cell(args, surface, best);
-    if (!block_leader())
-        return;
     const int x = (cell + side / 2) % side - side / 2, y = (cell / side + side / 2) % side - side / 2;
     const float score = shift_score(args, surface, cell);
     const float right =
         parabola_peak(wrapped_score(args, surface, x - 1, y), score, wrapped_score(args, surface, x + 1, y));
     const float down =
         parabola_peak(wrapped_score(args, surface, x, y - 1), score, wrapped_score(args, surface, x, y + 1));
-    const SurfacePeak peak = {{(float)x + right, (float)y + down}, score};
+    const Vec2 shift = {(float)x + right, (float)y + down};
+    return shift;
+}
+
+KERNEL_FN void find_peak(const FindPeak *args, BestCells *best, int index, int row) {
+    const int side = args->side, slope = side / SLOPES_A_SIDE;
+    const float *surface = args->surfaces + (size_t)index * side * side * SURFACE_PLANES;
+    const int cell = best_cell(args, surface, 0, 0, 0, best);
+    const int second =
+        best_cell(args, surface, cell % side - slope, cell / side - slope, 2 * slope + 1, best);
+    if (!block_leader())
+        return;
+    const float score = shift_score(args, surface, cell);
+    const Vec2 shift = shift_at(args, surface, cell), other = shift_at(args, surface, second);
+    const SurfacePeak peak = {shift,
+                              score,
+                              {other.x - shift.x, other.y - shift.y},
+                              score > 0 ? shift_score(args, surface, second) / score : 0};
     args->peaks[index] = peak;
 }
 KERNEL_BLOCK(find_peak, FindPeak, BestCells, PEAK_SEARCHERS)
