@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { SMALLEST_CHUNK = 1 << 20 };
+enum { SMALLEST_CHUNK = 1 << 20, SPARE_SHARE = 4 };
 
 typedef struct ArenaChunk {
     struct ArenaChunk *next;
@@ -40,6 +40,8 @@ void *arena_alloc(Arena *arena, size_t bytes) {
         return NULL;
     void *memory = (char *)arena->chunks->buffer.data + arena->used;
     arena->used += bytes;
+    arena->handed_out += bytes;
+    arena->peak = arena->handed_out > arena->peak ? arena->handed_out : arena->peak;
     return memory;
 }
 
@@ -72,9 +74,11 @@ void arena_rewind(Arena *arena, const ArenaChunk *chunk, size_t used) {
 }
 
 void arena_reset(Arena *arena) {
-    arena->used = 0;
-    if (arena->chunks && (arena->chunks->next || arena->exact))
-        arena->next_bytes = free_chunks(arena, NULL);
+    if (arena->chunks && (arena->chunks->next || arena->exact)) {
+        free_chunks(arena, NULL);
+        arena->next_bytes = arena->peak + arena->peak / SPARE_SHARE;
+    }
+    arena->used = arena->handed_out = arena->peak = 0;
 }
 
 void arena_release(Arena *arena) {

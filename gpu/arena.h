@@ -10,8 +10,9 @@ typedef struct {
     bool on_host; /* host memory that kernels can address, rather than device memory */
     bool exact;   /* one allocation for each request, so that memory checkers see overruns */
     struct ArenaChunk *chunks;
-    size_t used;       /* of the newest chunk */
-    size_t next_bytes; /* the size that would have held the last batch in one chunk */
+    size_t used;             /* of the newest chunk */
+    size_t next_bytes;       /* the size that would have held the last batch in one chunk */
+    size_t handed_out, peak; /* bytes, since the last reset */
 } Arena;
 
 /* Returns NULL when memory is short. */

@@ -6,7 +6,7 @@
 #include "gpu/linalg.h"
 #include "gpu/status.h"
 
-enum { GPU_BACKEND_VERSION = 1, GPU_ALIGNMENT = 256, MOST_JPEGS_AT_ONCE = 48 };
+enum { GPU_BACKEND_VERSION = 1, GPU_ALIGNMENT = 256, MOST_JPEGS_AT_ONCE = 64 };
 
 typedef struct BackendStream BackendStream;
 

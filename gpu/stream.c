@@ -126,11 +126,12 @@ void *gpu_scratch(GpuStream *stream, size_t bytes) {
 }
 
 ScratchMark gpu_scratch_mark(const GpuStream *stream) {
-    return (ScratchMark){stream->scratch.chunks, stream->scratch.used};
+    return (ScratchMark){stream->scratch.chunks, stream->scratch.used, stream->scratch.handed_out};
 }
 
 void gpu_scratch_rewind(GpuStream *stream, ScratchMark mark) {
     arena_rewind(&stream->scratch, mark.chunk, mark.used);
+    stream->scratch.handed_out = mark.handed_out;
 }
 
 void *gpu_host_scratch(GpuStream *stream, size_t bytes) {

@@ -62,7 +62,7 @@ static inline Image gpu_scratch_image(GpuStream *stream, int width, int height, 
  * was handed out since the mark. */
 typedef struct {
     const struct ArenaChunk *chunk;
-    size_t used;
+    size_t used, handed_out;
 } ScratchMark;
 
 ScratchMark gpu_scratch_mark(const GpuStream *stream);

@@ -1,9 +1,10 @@
 /* Takes a batch of targets through the stages, as many at a time as share launches well. */
 #include "models/track/pursuit.h"
 
-/* A probe of `fused` needs 1.2 MB of scratch. The CPU takes one target at a time, to keep that in its cache.
+/* These bound the scratch memory: a target of `fused` needs 2.8 MB. The CPU takes one target at a time, to
+ * keep that in its cache.
  */
-enum { FUSED_PROBES_AT_ONCE = 64, CAMSHIFT_PROBES_AT_ONCE = 160, SURVEY_PROBES = 3 };
+enum { FUSED_PROBES_AT_ONCE = 40, CAMSHIFT_PROBES_AT_ONCE = 128, SURVEY_PROBES = 3 };
 
 static const Tuning FUSED_TUNING = {
     .has_filters = true,

@@ -6,7 +6,7 @@
 #include "server/codec/encode.h"
 
 /* The decoder's buffers grow to fit this, and growing them later stalls the device. */
-enum { JPEG_WIDTH = 1024, JPEG_HEIGHT = 512, JPEG_QUALITY = 40, JPEG_BATCH = MOST_JPEGS_AT_ONCE };
+enum { JPEG_WIDTH = 800, JPEG_HEIGHT = 480, JPEG_QUALITY = 40, JPEG_BATCH = MOST_JPEGS_AT_ONCE };
 
 static void warm_up_jpeg(GpuStream *stream) {
     Image image = {NULL, JPEG_WIDTH, JPEG_HEIGHT, 3, DEPTH_U8};

@@ -5,7 +5,7 @@
 
 #include "tests/bench/bench.h"
 
-enum { CLIP_FRAMES = 8 };
+enum { CLIP_FRAMES = 8, MOST_TARGETS = 256 };
 
 typedef struct {
     const TrackMethod *method;
@@ -17,8 +17,8 @@ typedef struct {
 /* Goes there and back through the clip. Sessions differ in their place in it. */
 static void step_all(GpuStream *stream, void *context) {
     Clip *clip = context;
-    g_autofree TrackJob *jobs = g_new(TrackJob, clip->count);
-    g_autofree Job **batch = g_new(Job *, clip->count);
+    TrackJob jobs[MOST_TARGETS];
+    Job *batch[MOST_TARGETS];
     for (int i = 0; i < clip->count; i++) {
         jobs[i] = track_job(clip->method, &clip->targets[i], 1, 1);
         jobs[i].job.images = &clip->frames[reflect_index(clip->position + i, CLIP_FRAMES)];
@@ -37,17 +37,19 @@ static void time_method(GpuStream *stream, Clip clip, const TrackMethod *method,
     clip.count = count;
     for (int i = 0; i < count; i++)
         targets[i] =
-            (Target){{.window = {(float)(60 + i), (float)(60 + i / 2), side, side}}, .starting = true};
+            (Target){{.window = {(float)(60 + i), 60 + 0.5F * (float)i, side, side}}, .starting = true};
     const GpuDevice *device = gpu_stream_device(stream);
+    gpu_trim(stream);
+    const size_t before = device->allocated_bytes;
     bench_time(stream, step_all, &clip, count, "%s, %.0f px, batch of %d", method->name, side, count);
     int lost = 0;
-    const size_t in_use = device->allocated_bytes;
+    const size_t in_use = device->allocated_bytes - before;
     for (int i = 0; i < count; i++) {
         lost += targets[i].sighting.lost;
         gpu_free(&targets[i].appearance);
     }
-    printf("    %zu KB of state a target; %zu MB on the device in all; %d lost\n",
-           method->appearance_bytes >> 10, in_use >> 20, lost);
+    printf("    a target has %zu KB of state, and %zu KB with scratch; %d lost\n",
+           method->appearance_bytes >> 10, in_use / (size_t)count >> 10, lost);
 }
 
 BENCHMARK(track) {
@@ -58,6 +60,7 @@ BENCHMARK(track) {
     for (int i = 0; i < LENGTH_OF(methods); i++) {
         time_method(stream, clip, methods[i], 1, 60);
         time_method(stream, clip, methods[i], 1, 300);
-        time_method(stream, clip, methods[i], gpu_stream_device(stream)->kind == DEVICE_CPU ? 16 : 256, 60);
+        time_method(stream, clip, methods[i],
+                    gpu_stream_device(stream)->kind == DEVICE_CPU ? 16 : MOST_TARGETS, 60);
     }
 }

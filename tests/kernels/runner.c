@@ -76,7 +76,7 @@ static void compare(const Trial *expected, const Trial *actual, double tolerance
  */
 static void check_on(const KernelCase *test, DeviceKind device) {
     for (int first_seed = 0; first_seed < rounds * BATCH; first_seed += BATCH) {
-        Trial batch[BATCH];
+        Trial batch[BATCH] = {0};
         run_batch(test, device, first_seed, batch);
         for (int i = 0; i < BATCH; i++) {
             Trial reference = run_alone(test, DEVICE_CPU, first_seed + i, 0x5a);

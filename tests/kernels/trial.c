@@ -35,7 +35,7 @@ float trial_float(Trial *trial, float low, float high) {
 
 int trial_size(Trial *trial, int low, int high) {
     const int any = trial_int(trial, low, high);
-    const int beside_power = (1 << g_bit_nth_msf((gulong)any | 1, -1)) + trial_int(trial, -1, 1);
+    const int beside_power = (int)(1UL << g_bit_nth_msf((gulong)any | 1, -1)) + trial_int(trial, -1, 1);
     const int choices[] = {low, low + 1, high, beside_power, beside_power, any, any, any};
     return clamp_i(choices[trial_int(trial, 0, LENGTH_OF(choices) - 1)], low, high);
 }
