@@ -4,6 +4,7 @@
 
 #include "models/faces/portrait.h"
 #include "models/faces/similarity.h"
+#include "models/image/convert.h"
 
 /* Jobs of one kind and group. They share their input, weights and index. */
 typedef struct {
@@ -59,6 +60,8 @@ static Status find_faces(Batch *batch, GpuStream *stream, Job **jobs, int count)
     *batch = (Batch){stream, (const FaceJob *)jobs[0]};
     TRY(list_images(batch, jobs, count));
     const bool photos = batch->first->input == FACE_PHOTO;
+    GPU_EACH(stream, i, batch->count)
+        batch->searches[i].image = image_as_bytes(stream, batch->searches[i].image);
     for (int i = 0; i < batch->count; i++) {
         FaceSearch *search = &batch->searches[i];
         search->faces = batch->readings[i]->faces = g_new(Face, photos ? DETECT_MOST_FACES : 1);

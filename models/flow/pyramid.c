@@ -44,9 +44,8 @@ static const GpuKernel *importer_of(Image frame) {
 
 static void fill(GpuStream *stream, Image frame, const Pyramid *pyramid) {
     const Level *levels = pyramid->levels;
-    gpu_run(
-        stream, importer_of(frame),
-        &(FlowImport){{frame.width, frame.height}, frame, depth_to_byte_gain(frame.depth), levels[0].colour});
+    gpu_run(stream, importer_of(frame),
+            &(FlowImport){{frame.width, frame.height}, frame, image_levels(stream, frame), levels[0].colour});
     for (int i = 1; i < pyramid->count; i++)
         GPU_RUN(stream, flow_halve, {levels[i].width, levels[i].height, 1}, levels[i - 1], levels[i].colour);
     GPU_EACH(stream, i, pyramid->count - pyramid->finest) {

@@ -1,7 +1,28 @@
 #include "models/image/convert.h"
 
 #include "gpu/kernels/image/grey.h"
+#include "gpu/kernels/image/levels.h"
 #include "gpu/kernels/image/rgb.h"
+
+const Levels *image_levels(GpuStream *stream, Image source) {
+    if (source.depth == DEPTH_U8)
+        return NULL;
+    Levels *levels = GPU_SCRATCH(stream, Levels, 1);
+    const float across = (float)source.width / LEVELS_SIDE, down = (float)source.height / LEVELS_SIDE;
+    GPU_RUN(stream, measure_levels, {1, 1}, source, across / 2, down / 2, across, down,
+            source.depth == DEPTH_U16 ? UINT16_MAX : 1, levels);
+    return levels;
+}
+
+Image image_as_bytes(GpuStream *stream, Image source) {
+    const Levels *levels = image_levels(stream, source);
+    if (source.depth == DEPTH_U8)
+        return source;
+    const Image bytes = gpu_scratch_image(stream, source.width, source.height, source.channels, DEPTH_U8);
+    GPU_RUN(stream, apply_levels, {source.width * source.channels, source.height}, source, levels,
+            bytes.data);
+    return bytes;
+}
 
 void image_to_grey(GpuStream *stream, Image source, float gain, float *target) {
     const GpuKernel *kernel = &grey_from_any_kernel;

@@ -1,10 +1,13 @@
 #include "models/track/patches.h"
 
+#include "gpu/kernels/image/levels.h"
 #include "gpu/kernels/track/features.h"
 #include "gpu/kernels/track/patch.h"
 
 void patches_measure_levels(GpuStream *stream, Image frame, View view, Levels *levels) {
-    GPU_RUN(stream, patch_levels, {1, 1}, frame, view, levels);
+    const float steps = (float)CLOSE_UP_SIDE / LEVELS_SIDE;
+    GPU_RUN(stream, measure_levels, {1, 1}, frame, view.x, view.y, steps * view.ux, steps * view.vy,
+            .levels = levels);
 }
 
 const PatchPixel *patches_sample(GpuStream *stream, Frame frame, const View *views, int count, int side) {

@@ -10,7 +10,7 @@ typedef struct {
     const Levels *levels;
 } Frame;
 
-/* Sets `levels` from what a close-up shows. */
+/* Sets `levels` from what an upright close-up shows. */
 void patches_measure_levels(GpuStream *stream, Image frame, View view, Levels *levels);
 
 /* `count` patches of `side` pixels each way, a multiple of 32, one below the other. The views must last until

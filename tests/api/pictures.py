@@ -15,6 +15,21 @@ def texture(width, height, seed=0, channels=1):
     return image[..., 0] if channels == 1 else image
 
 
+def with_dead_pixels(image):
+    image[90:93, 90:93], image[110:112, 110:112] = 0, 65535
+    return image
+
+
+# From 8 bits to the ranges that cameras and array libraries give.
+DEEP_RANGES = {
+    "12 bits": lambda image: image.astype("u2") * 16,
+    "thermal": lambda image: 19000 + image.astype("u2") // 4,
+    "dead pixels": lambda image: with_dead_pixels(19000 + image.astype("u2") // 4),
+    "floats to 255": lambda image: image.astype("f4"),
+    "frost": lambda image: image.astype("f4") / 20 - 30,
+}
+
+
 def swap_red_and_blue(image):
     if image.ndim == 2 or image.shape[2] < 3:
         return image

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 import pytest
 from checked_client import description
-from pictures import decode, encode, texture
+from pictures import DEEP_RANGES, decode, encode, texture
+from views import as_file
 
 PRESETS = ["fast", "balanced", "accurate"]
 WIDTH, HEIGHT, MARGIN = 256, 192, 48
@@ -107,6 +108,12 @@ def test_depth_and_channels_do_not_matter(api):
     a, b = view(), view(3, 4)
     plain = field(api, a, b)
     assert error(field(api, a.astype(np.uint16) * 257, np.dstack([b] * 3)), plain).max() < 0.05
+
+
+@pytest.mark.parametrize("kind", DEEP_RANGES)
+def test_deep_frames_may_use_any_range(api, kind):
+    files = {name: as_file(DEEP_RANGES[kind](image)) for name, image in (("a", view()), ("b", view(3, 4)))}
+    assert error(read_flo(api.post("/v1/flow?format=flo", files=files).content), (3, 4)).mean() < 0.1
 
 
 @pytest.mark.parametrize("step", [1, 7, 5000])

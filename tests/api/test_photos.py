@@ -13,8 +13,9 @@ import numpy as np
 import onnxruntime
 import pytest
 from people import LANDMARKS, WEIGHTS_FILE, Model, face, onnx_of, photo, toy_convolutions, write_toy_weights
-from pictures import decode, encode
+from pictures import DEEP_RANGES, decode, encode
 from processes import ROOT, Server
+from views import as_file
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +70,12 @@ def test_an_image_without_a_face_has_none(toy, model, shape):
 def test_every_face_in_a_photo_is_identified(model):
     faces = sorted(model.identify(encode(photo(2, 50, 0, shot=9))), key=lambda found: found["box"]["x"])
     assert [found["subject"] for found in faces] == ["p2", None, "p0"]
+
+
+@pytest.mark.parametrize("kind", ["12 bits", "floats to 255"])
+def test_deep_photos_may_use_any_range(api, data, kind):
+    grey = cv2.imread(str(data / "faces/groups/2008_002470.jpg"), cv2.IMREAD_GRAYSCALE)
+    assert len(detect(api, as_file(DEEP_RANGES[kind](grey)))) == len(detect(api, encode(grey))) > 0
 
 
 def test_a_sideways_photo_has_the_upright_faces(model):

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from pictures import decode, discs, encode, texture
+from pictures import DEEP_RANGES, decode, discs, encode, texture
 
 RED, GREEN = (230, 20, 20), (20, 200, 40)
 ROBUST = pytest.mark.parametrize("method", ["fused", "camshift"])
@@ -111,15 +111,10 @@ def test_a_still_frame_does_not_creep(api, name, method, channels):
 
 
 @ROBUST
-@pytest.mark.parametrize("depth", ["grey", "thermal", "float"])
+@pytest.mark.parametrize("depth", ["grey", *DEEP_RANGES])
 def test_grey_and_deep_frames_are_tracked(api, name, method, depth):
-    frames = [pasted(100 + 4 * i, 100 + 2 * i, channels=1) for i in range(20)]
-    convert = {
-        "grey": np.uint8,
-        "thermal": lambda f: 19000 + f.astype(np.uint16) // 4,
-        "float": lambda f: np.float32(f / 9),
-    }
-    assert is_at(follow(api, name, list(map(convert[depth], frames)), (75, 75, 50, 50), method)[-1], 176, 138)
+    frames = [DEEP_RANGES.get(depth, np.uint8)(pasted(100 + 4 * i, 100 + 2 * i, channels=1)) for i in range(20)]
+    assert is_at(follow(api, name, frames, (75, 75, 50, 50), method)[-1], 176, 138)
 
 
 @ROBUST

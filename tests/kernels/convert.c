@@ -9,6 +9,8 @@ KERNEL_CASE(convert, 0) {
                           TRIAL_OUTPUT(trial, float, image_pixels(source)));
             const Image rgb = image_as_rgb8(trial_stream(trial), source);
             trial_check_device(trial, rgb.data, image_bytes(rgb), false);
+            const Image bytes = image_as_bytes(trial_stream(trial), source);
+            trial_check_device(trial, bytes.data, image_bytes(bytes), false);
         }
     }
 }

@@ -3,11 +3,12 @@
 
 #include "gpu/kernels/block.h"
 #include "gpu/kernels/flow/field.h"
+#include "gpu/kernels/image/pixel.h"
 
 typedef struct {
     Grid grid;
     Image source;
-    float gain; /* to 0..255 */
+    const Levels *levels; /* of a deep source */
     Colour *target;
 } FlowImport;
 
@@ -25,7 +26,7 @@ KERNEL_FN void import_as(const FlowImport *args, int x, int y, Depth depth, int 
     UNROLL
     for (int i = 0; i < 3; i++) {
         const float sample = sample_at(args->source.data, depth, pixel * channels + (channels < 3 ? 0 : i));
-        rgb[i] = depth == DEPTH_U8 ? sample : clamp_f(args->gain * sample, 0, UINT8_MAX);
+        rgb[i] = depth == DEPTH_U8 ? sample : levelled_sample(sample, args->levels);
     }
     const float luma = channels < 3 ? rgb[0] : luma_of_floats(rgb[0], rgb[1], rgb[2]);
     args->target[pixel] =

@@ -10,6 +10,15 @@ KERNEL_FN float sample_at(const void *data, Depth depth, size_t index) {
     return depth == DEPTH_U16 ? ((const uint16_t *)data)[index] : ((const float *)data)[index];
 }
 
+/* A deep image's samples become bytes as (sample - offset) x gain. */
+typedef struct {
+    float offset, gain;
+} Levels;
+
+KERNEL_FN float levelled_sample(float sample, const Levels *levels) {
+    return clamp_f((sample - levels->offset) * levels->gain, 0, UINT8_MAX);
+}
+
 /* Rounds half to even and saturates, as OpenCV does. NaN becomes 0. */
 KERNEL_FN uint8_t round_to_u8(float value) {
     return (uint8_t)(int)rintf(clamp_f(value, 0, UINT8_MAX));

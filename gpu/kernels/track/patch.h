@@ -100,36 +100,3 @@ KERNEL_FN void patch_sample(const PatchSample *args, TileShared *shared, int til
     }
 }
 KERNEL_BLOCK(patch_sample, PatchSample, TileShared, 256)
-
-typedef struct {
-    Grid grid;
-    Image frame;
-    View view; /* of CLOSE_UP_SIDE pixels a side */
-    Levels *levels;
-} PatchLevels;
-
-/* Spreads what the view shows over the middle three quarters of a byte. A thermal camera may use only 70 of
- * its 65,536 levels. */
-KERNEL_FN void patch_levels(const PatchLevels *args, char *unused, int cell_x, int cell_y) {
-    const Image frame = args->frame;
-    const View view = args->view;
-    const int colours = frame.channels < 3 ? 1 : 3;
-    float least = INFINITY, most = -INFINITY;
-    FOR_THREADS(index, CLOSE_UP_SIDE * CLOSE_UP_SIDE * colours) {
-        const int pixel = index / colours, row = pixel / CLOSE_UP_SIDE;
-        const float i = (float)(pixel % CLOSE_UP_SIDE), j = (float)row;
-        const size_t x = (size_t)clamp_f(view.x + i * view.ux + j * view.vx, 0, (float)(frame.width - 1));
-        const size_t y = (size_t)clamp_f(view.y + i * view.uy + j * view.vy, 0, (float)(frame.height - 1));
-        const float sample =
-            sample_at(frame.data, frame.depth, (y * frame.width + x) * frame.channels + index % colours);
-        least = min_f(isfinite(sample) ? sample : least, least);
-        most = max_f(isfinite(sample) ? sample : most, most);
-    }
-    least = block_min_f32(least);
-    most = block_max_f32(most);
-    const float range = most > least ? most - least : 1;
-    const Levels levels = {most >= least ? least - range / 6 : 0, 0.75F * UINT8_MAX / range};
-    if (block_leader())
-        *args->levels = levels;
-}
-KERNEL_BLOCK(patch_levels, PatchLevels, char, 256)

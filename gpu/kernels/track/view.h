@@ -25,11 +25,6 @@ typedef struct {
     float x, y, ux, uy, vx, vy;
 } View;
 
-/* A deep frame's samples become bytes as (sample - offset) x gain. */
-typedef struct {
-    float offset, gain;
-} Levels;
-
 /* Red, green and blue from the lowest byte up. The highest is 1 inside the frame and 0 outside. */
 typedef uint32_t PatchPixel;
 
