@@ -31,6 +31,10 @@ Status decoding_allocate(Decoding *decoding, int64_t width, int64_t height, int 
 /* Takes the orientation from an EXIF block, with or without its "Exif" prefix. */
 void decoding_read_exif(Decoding *decoding, Bytes exif);
 
+/* Marks what has this value as no data: floats become NaN, and pixels that have it in every band get zero
+ * alpha. */
+Status decoding_mark_no_data(Decoding *decoding, double value);
+
 /* Turns the pixels upright. */
 Status decoding_orient(Decoding *decoding);
 

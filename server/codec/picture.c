@@ -66,9 +66,10 @@ Status decoding_set_size(Decoding *decoding, int64_t width, int64_t height, int 
                     "(--max-megapixels). Shrink it.",
                     (long long)width, (long long)height, MOST_IMAGE_SIDE,
                     decoding->options.most_pixels / 1000000);
-    if (channels > MOST_BANDS)
+    if (channels - decoding->picture.has_alpha > MOST_BANDS)
         return FAIL(decoding->pool->problem, STATUS_TOO_LARGE, "image_too_large",
-                    "The image has %d bands. The limit is %d.", channels, MOST_BANDS);
+                    "The image has %d bands. The limit is %d.", channels - decoding->picture.has_alpha,
+                    MOST_BANDS);
     decoding->picture.image = (Image){NULL, (int)width, (int)height, channels, depth};
     return STATUS_OK;
 }

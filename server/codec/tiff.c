@@ -1,5 +1,7 @@
 /* TIFF, through libtiff. Grey, RGB and band data keep their samples; palettes, inks and the like become RGB.
  */
+#include <glib.h>
+
 #include "server/codec/decoder.h"
 #include "server/codec/encode.h"
 #include "server/codec/tiff_file.h"
@@ -47,6 +49,24 @@ static bool read_block(const Reader *reader, Rect place, int plane, uint8_t *blo
     return TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, (uint16_t)plane), block, bytes) == bytes;
 }
 
+/* GDAL's tag for the value that stands for no data. libtiff gives a count only with tags that it does not
+ * know. */
+static bool read_no_data_value(TIFF *tiff, double *value) {
+    const TIFFField *field = TIFFFindField(tiff, TIFFTAG_GDAL_NODATA, TIFF_ANY);
+    const char *text = NULL;
+    uint32_t count = 0;
+    if (!field || TIFFFieldDataType(field) != TIFF_ASCII)
+        return false;
+    if (TIFFFieldPassCount(field))
+        TIFFGetField(tiff, TIFFTAG_GDAL_NODATA, &count, &text);
+    else if (TIFFGetField(tiff, TIFFTAG_GDAL_NODATA, &text))
+        count = (uint32_t)strlen(text);
+    g_autofree char *copy = g_strndup(text ? text : "", count);
+    char *end;
+    *value = g_ascii_strtod(copy, &end);
+    return end > copy;
+}
+
 static Status read_samples(Reader *reader, Depth depth) {
     Decoding *decoding = reader->decoding;
     TRY(decoding_allocate(decoding, reader->width, reader->height, reader->samples, depth));
@@ -76,7 +96,8 @@ static Status read_samples(Reader *reader, Depth depth) {
         place_block(image, block, place, planar, i / blocks);
     }
     pool_release(decoding->pool, block);
-    return STATUS_OK;
+    double no_data;
+    return read_no_data_value(reader->tiff, &no_data) ? decoding_mark_no_data(decoding, no_data) : STATUS_OK;
 }
 
 static Status read_as_colour(Reader *reader) {

@@ -110,3 +110,18 @@ def test_empty_canvas_does_not_hide_hot_spots(api, query):
 @pytest.mark.parametrize("query", ["window=8", "window=9&guard=9", "window=9&guard=2", "guard=3", "window=3"])
 def test_unusable_windows_are_refused(api, query):
     assert "guard" in post(api, noise(5), query, 400).json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "bands", "value", "text"),
+    [("f4", 1, -9999, "-9999"), ("f4", 2, np.finfo("f4").min, "-3.40282e+38"), ("u2", 16, 0, "0"), ("u1", 3, 255, "255")],
+)
+def test_a_geotiffs_no_data_value_is_left_out(api, kind, bands, value, text):
+    image = np.random.default_rng(0).normal(100, 5, (70, 90, bands)).astype(kind)
+    image[30, 50], image[:, :20] = 160, value
+    file = io.BytesIO()
+    layout = {"photometric": "minisblack", "planarconfig": "contig" if bands > 1 else None}
+    tifffile.imwrite(file, image.squeeze(), extratags=[(42113, "s", 0, text)], **layout)
+    reply = api.post("/v1/anomalies", file.getvalue()).json()
+    assert reply["pixels"] == 70 * 70
+    assert [(found["x"], found["y"]) for found in reply["anomalies"]] == [(50, 30)]
