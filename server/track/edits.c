@@ -64,6 +64,12 @@ void edits_apply(Tracking *tracking, Edits edits) {
     }
 }
 
+void edits_confirm(Tracking *tracking, Edits edits) {
+    for (const Edit *edit = edits.list; edit < edits.list + edits.count; edit++)
+        if (edit->index >= 0)
+            tracking->likenesses[edit->index] = (Likeness){0};
+}
+
 void edits_undo(Tracking *tracking, Edits edits) {
     for (const Edit *edit = edits.list; edit < edits.list + edits.count; edit++) {
         if (edit->index >= 0) {

@@ -19,5 +19,8 @@ Status edits_read(Request *request, const Tracking *tracking, Edits *edits);
 
 void edits_apply(Tracking *tracking, Edits edits);
 
+/* For a frame that the targets have seen: one that was moved is no longer who it was. */
+void edits_confirm(Tracking *tracking, Edits edits);
+
 /* For a frame that was refused before the targets saw it. */
 void edits_undo(Tracking *tracking, Edits edits);

@@ -23,6 +23,9 @@ Status people_open(Turn *turn, bool required, People *people) {
 }
 
 Status people_read(Turn *turn, const Picture *frame, People *people) {
+    const Tracking *tracking = turn->state;
+    for (int i = 0; i < tracking->count; i++)
+        people->in_doubt[i] = tracking->targets[i].sighting.recovered;
     if (people->model)
         return faces_identify(turn->request, people->model, frame, faces_usual_options(), &people->reading);
     return faces_detect(turn->request, frame, faces_usual_options(), &people->reading);
@@ -66,9 +69,9 @@ void people_label(Tracking *tracking, const People *people) {
     for (int i = people->model ? people->reading.count - 1 : -1; i >= 0; i--) {
         const RosterEntry *named =
             faces_name_of(people->model, &people->reading, i, people->model->gallery.settings.threshold);
-        const int owner = named ? owner_of(tracking, &people->reading.faces[i]) : -1;
-        if (owner >= 0)
-            g_strlcpy(tracking->likenesses[owner].image, named->id, sizeof(Likeness));
+        const int owner = owner_of(tracking, &people->reading.faces[i]);
+        if (owner >= 0 && (named || people->in_doubt[owner]))
+            g_strlcpy(tracking->likenesses[owner].image, named ? named->id : "", sizeof(Likeness));
     }
 }
 

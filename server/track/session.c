@@ -80,6 +80,7 @@ static Status take_frame(Turn *turn, const Picture *frame, People *people, bool 
         return status;
     }
     turn->changed = true;
+    edits_confirm(tracking, edits);
     if (add_faces && people_add_targets(tracking, people) > 0)
         TRY(tracking_run(turn, frame, 0, picture));
     people_label(tracking, people);

@@ -234,3 +234,20 @@ def test_targets_start_from_faces_and_carry_their_names(api, name, data):
     assert is_at(targets[0], x + width / 2 + 6, y + height / 2)
     api.delete(f"/v1/models/{name}/subjects/Ada")
     assert api.post(f"{path}/frames", moved).json()["targets"][0]["subject"] is None
+
+
+@pytest.mark.parametrize("how", ["moved", "recovered"])
+def test_a_name_does_not_pass_to_a_stranger(api, data, name, how):
+    member, stranger = ((data / f"faces/lfw/{person}/02.jpg").read_bytes() for person in ("p01", "p20"))
+    path = f"/v1/sessions/{name}"
+    api.put(f"/v1/models/{name}")
+    api.post(f"/v1/models/{name}/subjects/Ada/images", member)
+    assert api.put(f"{path}?kind=track&model={name}", member).json()["targets"][0]["subject"] == "Ada"
+    if how == "moved":
+        frames = [("?move=0,75,60,100,130", stranger)]
+    else:
+        alike = decode(member)
+        alike[95:175, 90:160] = decode(stranger)[95:175, 90:160]
+        frames = [("", encode(np.zeros_like(alike))), ("", encode(alike)), ("", encode(alike))]
+    last = [api.post(f"{path}/frames{query}", file).json()["targets"][0] for query, file in frames][-1]
+    assert (last["status"], last["subject"]) == ("tracking", None)
