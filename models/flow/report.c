@@ -62,7 +62,7 @@ void report_flow(GpuStream *stream, const FlowSettings *settings, const Pyramid 
             gpu_input(stream, report->points, (size_t)report->point_count * sizeof *points);
         GPU_RUN(stream, flow_at_points, grid, points, field, flow.backward, target);
     } else if (report->kind == REPORT_CELLS) {
-        GPU_RUN(stream, flow_cells, grid, report->step, field, target);
+        GPU_RUN(stream, flow_cells, grid, report->step, field, target, a->levels[0], b->levels[0]);
     } else {
         const float *scale = report->kind == REPORT_COLOURS ? colour_scale(stream, field, report) : NULL;
         gpu_run(stream, KINDS[report->kind].sampler,

@@ -3,7 +3,11 @@
 #include <string.h>
 
 enum { MOST_CELLS_ACROSS = 128, MOST_CELLS = MOST_CELLS_ACROSS * MOST_CELLS_ACROSS, SMALLEST_SIDE = 8 };
-enum { SEEDS_ACROSS = 4, SCORED_CELLS = 512, REFITS = 4, FEWEST_MOVER_CELLS = 3 };
+enum { SEEDS_ACROSS = 4, SCORED_CELLS = 512, REFITS = 4, FEWEST_MOVER_CELLS = 3, MOST_CELLS_A_PROOF = 50 };
+
+/* On a plain wall the field follows the sensor's noise. Such cells prove no mover, and count little for the
+ * camera. */
+static const float PROBED_PIXELS = 2, PLAIN_WEIGHT = 0.2F;
 
 /* Motion as an affine function of position: at `centre`, and its change for a pixel in x and in y. */
 typedef struct {
@@ -48,6 +52,21 @@ static float squared_miss(CellField field, const Camera *camera, int column, int
     return squared_length(own.u, own.v);
 }
 
+/* Whether the images would differ clearly more if the cell's motion were changed that way. */
+static bool resists(const FlowCell *cell, Motion change) {
+    const Firmness firmness = cell->firmness;
+    const float u = change.u, v = change.v;
+    const float cost = firmness.xx * u * u + 2 * firmness.xy * u * v + firmness.yy * v * v;
+    return cost > firmness.residual * max_f(squared_length(u, v) / (PROBED_PIXELS * PROBED_PIXELS), 1);
+}
+
+static float weight_of(CellField field, int column, int row) {
+    const FlowCell *cell = &field.cells[row * cell_grid(field).width + column];
+    return resists(cell, (Motion){PROBED_PIXELS, 0}) || resists(cell, (Motion){0, PROBED_PIXELS})
+               ? 1
+               : PLAIN_WEIGHT;
+}
+
 /* Least squares over the cells of `region` that miss `guess` by at most `tolerance`. */
 static Camera fit_camera(CellField field, Rect region, const Camera *guess, float tolerance) {
     double n = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0, sum[2] = {0}, by_x[2] = {0}, by_y[2] = {0};
@@ -58,9 +77,10 @@ static Camera fit_camera(CellField field, Rect region, const Camera *guess, floa
             const double px = cell_centre(column, field.side, field.width),
                          py = cell_centre(row, field.side, field.height);
             const Motion seen = field.cells[row * cell_grid(field).width + column].mean;
-            n++, x += px, y += py, xx += px * px, xy += px * py, yy += py * py;
-            sum[0] += seen.u, by_x[0] += px * seen.u, by_y[0] += py * seen.u;
-            sum[1] += seen.v, by_x[1] += px * seen.v, by_y[1] += py * seen.v;
+            const double weight = weight_of(field, column, row), wx = weight * px, wy = weight * py;
+            n += weight, x += wx, y += wy, xx += wx * px, xy += wx * py, yy += wy * py;
+            sum[0] += weight * seen.u, by_x[0] += wx * seen.u, by_y[0] += wy * seen.u;
+            sum[1] += weight * seen.v, by_x[1] += wx * seen.v, by_y[1] += wy * seen.v;
         }
     }
     if (n == 0)
@@ -84,7 +104,8 @@ static float camera_cost(CellField field, const Camera *camera, float threshold)
     float cost = 0;
     for (int row = 0; row < grid.height; row += spacing)
         for (int column = 0; column < grid.width; column += spacing)
-            cost += min_f(squared_miss(field, camera, column, row), threshold * threshold);
+            cost += weight_of(field, column, row) *
+                    min_f(squared_miss(field, camera, column, row), threshold * threshold);
     return cost;
 }
 
@@ -109,13 +130,9 @@ static Camera find_camera(CellField field, float threshold) {
     return best;
 }
 
-static Rect rect_around(Rect a, Rect b) {
-    const int x = min_i(a.x, b.x), y = min_i(a.y, b.y);
-    return (Rect){x, y, max_i(a.x + a.width, b.x + b.width) - x, max_i(a.y + a.height, b.y + b.height) - y};
-}
-
-/* Takes cell `first` and all moving cells that are joined to it out of `moving`. */
-static Mover take_mover(CellField field, const Camera *camera, bool *moving, int first) {
+/* Takes cell `first` and all moving cells that are joined to it out of `moving`. `proof` gets the area of
+ * those whose motion cannot be the camera's. */
+static Mover take_mover(CellField field, const Camera *camera, bool *moving, int first, int *proof) {
     const Rect grid = cell_grid(field);
     uint16_t waiting[MOST_CELLS];
     int count = 0;
@@ -127,9 +144,11 @@ static Mover take_mover(CellField field, const Camera *camera, bool *moving, int
         const int cell = waiting[--count], column = cell % grid.width, row = cell / grid.width;
         const Rect pixels = cell_pixels(field, column, row),
                    near = rect_intersect((Rect){column - 1, row - 1, 3, 3}, grid);
-        mover.box = rect_around(mover.box, pixels);
+        mover.box = rect_union(mover.box, pixels);
         mover.area += pixels.width * pixels.height;
-        blend_add(&blend, own_motion(field, camera, column, row), (float)(pixels.width * pixels.height));
+        const Motion own = own_motion(field, camera, column, row);
+        *proof += resists(&field.cells[cell], own) ? pixels.width * pixels.height : 0;
+        blend_add(&blend, own, (float)(pixels.width * pixels.height));
         for (int i = 0; i < near.width * near.height; i++) {
             const int other = (near.y + i / near.width) * grid.width + near.x + i % near.width;
             if (moving[other])
@@ -163,9 +182,10 @@ static void find_movers(CellField field, const Camera *camera, float threshold, 
     for (int i = 0; i < count; i++) {
         if (!moving[i])
             continue;
-        const Mover mover = take_mover(field, camera, moving, i);
+        int proof = 0;
+        const Mover mover = take_mover(field, camera, moving, i, &proof);
         moving_area += mover.area;
-        if (mover.area >= FEWEST_MOVER_CELLS * field.side * field.side)
+        if (proof >= max_i(FEWEST_MOVER_CELLS * field.side * field.side, mover.area / MOST_CELLS_A_PROOF))
             keep_if_among_largest(summary, mover);
     }
     summary->camera_share = 1 - (float)moving_area / (float)(field.width * field.height);

@@ -179,6 +179,17 @@ def test_summary(api, square_pair):
     assert ask(api, *square_pair, format="summary", threshold=30).json()["moving"] == []
 
 
+@pytest.mark.parametrize("moves", [False, True])
+def test_noise_on_a_plain_wall_is_not_a_mover(api, moves):
+    scene = view(channels=3)
+    scene[: HEIGHT // 2] = 150
+    frames = [with_square(scene, 40 + 5 * i * moves, 20) for i in range(2)]
+    noise = np.random.default_rng(0).normal(0, 5, (2, HEIGHT, WIDTH, 1))
+    summary = ask(api, *(frames + noise).clip(0, 255).astype(np.uint8), format="summary").json()
+    assert len(summary["moving"]) == moves
+    assert abs(summary["camera"]["u"]) + abs(summary["camera"]["v"]) < 0.3
+
+
 def test_summary_of_a_turning_camera(api):
     matrix = cv2.getRotationMatrix2D((100, 80), 2, 1.03)
     turned = cv2.warpAffine(view(), matrix, (WIDTH, HEIGHT), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)

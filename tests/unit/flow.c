@@ -88,6 +88,7 @@ static void summary_keeps_the_largest_movers(void **state) {
         const int x = i % ACROSS, y = i / ACROSS;
         const bool moves = (x < 50 && y < 50 && x % 5 < 2 && y % 5 < 2) || (x >= 56 && y >= 56);
         cells[i].mean = (Motion){moves ? 9 : 3, -1};
+        cells[i].firmness = (Firmness){.xx = 1, .yy = 1};
     }
     FlowSummary summary;
     flow_summarise((CellField){cells, SIDE, ACROSS * SIDE, ACROSS * SIDE}, 1, &summary);

@@ -146,7 +146,40 @@ typedef struct {
     int side;  /* of a cell, in pixels */
     MotionField field;
     FlowCell *cells;
+    Level a, b; /* at full size; without them no firmness is measured */
 } FlowCells;
+
+KERNEL_FN float luma_near(Level level, int x, int y) {
+    return luma_of(level.colour[index_near(level.width, level.height, x, y, true)]);
+}
+
+/* Multiplies one image's gradient by the other's, so that noise cancels. */
+KERNEL_FN Firmness firmness_in(const FlowCells *args, int left, int top, int right, int bottom) {
+    const int stride = max_i(args->side / 8, 1);
+    const Level a = args->a, b = args->b;
+    Firmness sums = {0, 0, 0, 0};
+    float bias = 0, count = 0;
+    for (int y = top; y < bottom; y += stride) {
+        for (int x = left; x < right; x += stride) {
+            const Motion motion = field_at(args->field, y * a.width + x);
+            const int to_x = (int)clamp_f((float)x + motion.u + 0.5F, 0, (float)(b.width - 1));
+            const int to_y = (int)clamp_f((float)y + motion.v + 0.5F, 0, (float)(b.height - 1));
+            const float ax = luma_near(a, x + 1, y) - luma_near(a, x - 1, y),
+                        ay = luma_near(a, x, y + 1) - luma_near(a, x, y - 1);
+            const float bx = luma_near(b, to_x + 1, to_y) - luma_near(b, to_x - 1, to_y),
+                        by = luma_near(b, to_x, to_y + 1) - luma_near(b, to_x, to_y - 1);
+            const float difference = luma_near(b, to_x, to_y) - luma_near(a, x, y);
+            sums.xx += ax * bx / 4;
+            sums.xy += (ax * by + ay * bx) / 8;
+            sums.yy += ay * by / 4;
+            sums.residual += difference * difference;
+            bias += difference;
+            count++;
+        }
+    }
+    sums.residual -= bias * bias / count;
+    return sums;
+}
 
 KERNEL_FN void flow_cells(const FlowCells *args, int x, int y, bool edge) {
     const MotionField field = args->field;
@@ -163,7 +196,9 @@ KERNEL_FN void flow_cells(const FlowCells *args, int x, int y, bool edge) {
             longest = max_f(length, longest);
         }
     }
-    const FlowCell cell = {blend_mean(blend, 1), total, longest};
+    FlowCell cell = {blend_mean(blend, 1), total, longest, {0, 0, 0, 0}};
+    if (args->a.colour)
+        cell.firmness = firmness_in(args, x * args->side, y * args->side, right, bottom);
     args->cells[y * args->grid.width + x] = cell;
 }
 KERNEL_MAP(flow_cells, FlowCells)
