@@ -114,7 +114,12 @@ def test_unusable_windows_are_refused(api, query):
 
 @pytest.mark.parametrize(
     ("kind", "bands", "value", "text"),
-    [("f4", 1, -9999, "-9999"), ("f4", 2, np.finfo("f4").min, "-3.40282e+38"), ("u2", 16, 0, "0"), ("u1", 3, 255, "255")],
+    [
+        ("f4", 1, -9999, "-9999"),
+        ("f4", 2, np.finfo("f4").min, "-3.40282e+38"),
+        ("u2", 16, 0, "0"),
+        ("u1", 3, 255, "255"),
+    ],
 )
 def test_a_geotiffs_no_data_value_is_left_out(api, kind, bands, value, text):
     image = np.random.default_rng(0).normal(100, 5, (70, 90, bands)).astype(kind)
