@@ -82,6 +82,7 @@ components:
   x-image-parameters:
     - $ref: "#/components/parameters/device"
     - $ref: "#/components/parameters/raw"
+    - $ref: "#/components/parameters/pre"
   parameters:
     device:
       name: device

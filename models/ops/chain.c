@@ -85,7 +85,15 @@ int chain_pass_end(const Chain *chain, int first) {
     return end;
 }
 
-void chain_run(GpuStream *stream, const Chain *chain, const void *source, const void *second, void *target) {
+static void end_lap(GpuStream *stream, ChainLaps *laps) {
+    gpu_wait(stream);
+    const double now = clock_seconds();
+    laps->seconds[laps->count++] = now - laps->start;
+    laps->start = now;
+}
+
+static void run_passes(GpuStream *stream, const Chain *chain, const void *source, const void *second,
+                       void *target, ChainLaps *laps) {
     if (chain->count == 0)
         gpu_copy(stream, target, source, image_bytes(chain->target));
     void *between[2] = {NULL, NULL};
@@ -103,24 +111,47 @@ void chain_run(GpuStream *stream, const Chain *chain, const void *source, const 
             fuse_steps(stream, &chain->steps[first], end - first, step.source, second, step.target.data);
         else
             step.op->run(stream, &step);
+        if (laps)
+            end_lap(stream, laps);
     }
+}
+
+void chain_run(GpuStream *stream, const Chain *chain, const void *source, const void *second, void *target) {
+    run_passes(stream, chain, source, second, target, NULL);
+}
+
+static void run_job(GpuStream *stream, const ChainJob *job, void *target) {
+    const Image *images = job->job.images;
+    run_passes(stream, job->chain, images[0].data, job->chain->with_second ? images[1].data : NULL, target,
+               job->laps);
 }
 
 static Status run_jobs(GpuStream *stream, Job **jobs, int count) {
-    const double start = clock_seconds();
     GPU_EACH(stream, i, count) {
         const ChainJob *job = (const ChainJob *)jobs[i];
-        const Image *images = job->job.images;
-        chain_run(stream, job->chain, images[0].data, job->chain->with_second ? images[1].data : NULL,
-                  gpu_output(stream, job->result, image_bytes(job->chain->target)));
+        run_job(stream, job, gpu_output(stream, job->result, image_bytes(job->chain->target)));
     }
-    const Status status = gpu_wait(stream);
-    ((ChainJob *)jobs[0])->seconds = count == 1 ? clock_seconds() - start : 0;
-    return status;
+    return gpu_wait(stream);
 }
 
-ChainJob chain_job(const Chain *chain, void *result) {
-    static const JobKind kind = {"process", run_jobs};
-    return (ChainJob){
-        {&kind, .cost = chain->seconds + 1e-10 * (double)image_bytes(chain->target)}, chain, result};
+/* The upload began just before this was called. A timed job is alone in its batch. */
+static Status run_timed(GpuStream *stream, Job **jobs, int count) {
+    const ChainJob *job = (const ChainJob *)jobs[0];
+    const bool in_place = gpu_stream_device(stream)->kind == DEVICE_CPU;
+    const size_t bytes = image_bytes(job->chain->target);
+    *job->laps = (ChainLaps){.start = clock_seconds()};
+    void *target = in_place ? job->result : gpu_scratch(stream, bytes);
+    end_lap(stream, job->laps);
+    gpu_zero(stream, target, 1);
+    end_lap(stream, job->laps);
+    run_job(stream, job, target);
+    gpu_download(stream, job->result, target, in_place ? 0 : bytes);
+    end_lap(stream, job->laps);
+    return gpu_problem(stream)->status;
+}
+
+ChainJob chain_job(const Chain *chain, void *result, ChainLaps *laps) {
+    static const JobKind usual = {"process", run_jobs}, timed = {"process_timed", run_timed};
+    const double cost = chain->seconds + 1e-10 * (double)image_bytes(chain->target);
+    return (ChainJob){{laps ? &timed : &usual, laps, cost}, chain, result, laps};
 }

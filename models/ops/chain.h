@@ -44,12 +44,21 @@ static inline Yields chain_yields(const Chain *chain) {
     return chain->count > 0 ? chain->steps[chain->count - 1].op->yields : YIELDS_IMAGE;
 }
 
+/* A timed job waits after each stage: the upload, a launch that does nothing, each pass, and the download. */
+enum { LAP_UPLOAD, LAP_WAIT, LAP_FIRST_PASS, MOST_LAPS = LAP_FIRST_PASS + MOST_CHAIN_STEPS + 1 };
+
+typedef struct {
+    int count;
+    double start; /* of the current one */
+    double seconds[MOST_LAPS];
+} ChainLaps;
+
 /* Its images are the source, and the second image if the chain has one. */
 typedef struct {
     Job job;
     const Chain *chain;
-    void *result;   /* host memory for the chain's target */
-    double seconds; /* that the job took on its worker; 0 if it shared a batch */
+    void *result;    /* host memory for the chain's target */
+    ChainLaps *laps; /* NULL unless it is timed */
 } ChainJob;
 
-ChainJob chain_job(const Chain *chain, void *result);
+ChainJob chain_job(const Chain *chain, void *result, ChainLaps *laps);

@@ -1,11 +1,12 @@
 /* The operators that move pixels or channels. */
+#include "gpu/kernels/image/resize.h"
 #include "gpu/kernels/ops/move.h"
+#include "gpu/kernels/ops/resample.h"
 #include "models/image/resize.h"
-#include "models/image/warp.h"
 #include "models/ops/chain.h"
 
 enum { FLIP_HORIZONTAL, FLIP_VERTICAL, FLIP_BOTH };
-enum { RESIZE_AREA = INTERPOLATE_LINEAR + 1 };
+enum { METHOD_NEAREST, METHOD_LINEAR, METHOD_AREA };
 
 static int pixel_bytes(Image image) {
     return image.channels * depth_bytes(image.depth);
@@ -127,16 +128,25 @@ static Status plan_resize(Step *step, Problem *problem) {
     return STATUS_OK;
 }
 
-static void resample(GpuStream *stream, const Step *step, Interpolation interpolation) {
-    raster_warp(stream, (Raster){step->source}, (Projection){matrix_for_kernels(step->to_source)},
-                interpolation, (Raster){step->target});
+static void run_resample(GpuStream *stream, const Step *step, int method, bool repeat_edge) {
+    GPU_RUN(stream, resample, cells_for((size_t)step->target.width, RESAMPLE_CELL, step->target.height),
+            step->source, step->target, matrix_for_kernels(step->to_source), method == METHOD_NEAREST,
+            repeat_edge);
 }
 
 static void run_resize(GpuStream *stream, const Step *step) {
-    if (step_integer(step, 2) == RESIZE_AREA)
-        image_resize(stream, step->source, 1, step->target);
+    const Image source = step->source, target = step->target;
+    const float step_x = (float)source.width / (float)target.width,
+                step_y = (float)source.height / (float)target.height;
+    /* Footprints reach up to two pixels beyond their steps. */
+    const int room = RESIZE_LINE / source.channels - 4, span = (int)((float)room / max_f(step_x, 1));
+    if (step_integer(step, 2) != METHOD_AREA || max_f(step_x, step_y) <= 1)
+        run_resample(stream, step, step_integer(step, 2), true);
+    else if (span < 1)
+        image_resize(stream, source, 1, target);
     else
-        resample(stream, step, (Interpolation)step_integer(step, 2));
+        GPU_RUN(stream, resize_rows, {divide_up(target.width, span), target.height}, source, target, step_x,
+                step_y, span);
 }
 
 /* `variant` is how many of the matrix's entries are arguments. The size and the method follow them. */
@@ -161,7 +171,7 @@ static Status plan_warp(Step *step, Problem *problem) {
 }
 
 static void run_warp(GpuStream *stream, const Step *step) {
-    resample(stream, step, (Interpolation)step_integer(step, step->op->variant + 2));
+    run_resample(stream, step, step_integer(step, step->op->variant + 2), false);
 }
 
 #define SIDE(name, fallback, help) \
@@ -174,8 +184,7 @@ static void run_warp(GpuStream *stream, const Step *step) {
 #define WARP_RESULT \
     SIDE("width", AUTOMATIC, "By default, the source's."), \
         SIDE("height", AUTOMATIC, "By default, the source's."), { \
-        "method", ARGUMENT_CHOICE, 0, 0, INTERPOLATE_LINEAR, "The interpolation.", \
-            CHOICES("nearest", "linear") \
+        "method", ARGUMENT_CHOICE, 0, 0, METHOD_LINEAR, "The interpolation.", CHOICES("nearest", "linear") \
     }
 
 const Operator GEOMETRY_OPERATORS[] = {
@@ -187,24 +196,25 @@ const Operator GEOMETRY_OPERATORS[] = {
      .variant = true, .plan = plan_merge, .run = run_planes,
      .arguments = {{"channels", ARGUMENT_INTEGER, 1, 16, 3, "How many planes the image holds."}}},
     {"crop", "A rectangle, which must lie inside the image.", "crop:4:2:24:20", .nanoseconds = 0.05,
-     .plan = plan_crop, .run = run_move,
+     .movement = MOVEMENT_FRAMING, .plan = plan_crop, .run = run_move,
      .arguments = {CORNER("x", "Its first column."), CORNER("y", "Its first row."),
                    SIDE("width", REQUIRED, "In pixels."), SIDE("height", REQUIRED, "In pixels.")}},
-    {"flip", "A mirror image.", "flip", .nanoseconds = 0.3, .plan = plan_flip, .run = run_move,
+    {"flip", "A mirror image.", "flip", .nanoseconds = 0.3, .movement = MOVEMENT_ANY, .plan = plan_flip,
+     .run = run_move,
      .arguments = {{"way", ARGUMENT_CHOICE, 0, 0, FLIP_HORIZONTAL, "`horizontal` swaps left and right.",
                     CHOICES("horizontal", "vertical", "both")}}},
     {"resize", "Changes the size. Given one side, it keeps the shape.", "resize:scale=0.4", .nanoseconds = 3,
-     .plan = plan_resize, .run = run_resize,
+     .movement = MOVEMENT_FRAMING, .plan = plan_resize, .run = run_resize,
      .arguments = {SIDE("width", AUTOMATIC, "In pixels."),
                    SIDE("height", AUTOMATIC, "In pixels."),
-                   {"method", ARGUMENT_CHOICE, 0, 0, RESIZE_AREA,
+                   {"method", ARGUMENT_CHOICE, 0, 0, METHOD_AREA,
                     "`area` averages when it shrinks, and is `linear` when it enlarges.",
                     CHOICES("nearest", "linear", "area")},
                    {"scale", ARGUMENT_NUMBER, 1e-4, 1e4, AUTOMATIC, "Instead of a width or a height."}}},
     {"affine", "Warps by a matrix that takes a source pixel to its place in the result.",
-     "affine:0.9:0.1:3:-0.1:0.9:5", .nanoseconds = 6, .variant = 6, .plan = plan_warp, .run = run_warp,
-     .arguments = {ROW(1), ROW(2), WARP_RESULT}},
+     "affine:0.9:0.1:3:-0.1:0.9:5", .nanoseconds = 6, .movement = MOVEMENT_ANY, .variant = 6,
+     .plan = plan_warp, .run = run_warp, .arguments = {ROW(1), ROW(2), WARP_RESULT}},
     {"perspective", "The same with a homography.", "perspective:0.9:0.1:3:-0.1:0.9:5:0.00002:0.00001:1",
-     .nanoseconds = 6, .variant = 9, .plan = plan_warp, .run = run_warp,
+     .nanoseconds = 6, .movement = MOVEMENT_ANY, .variant = 9, .plan = plan_warp, .run = run_warp,
      .arguments = {ROW(1), ROW(2), ROW(3), WARP_RESULT}},
     {0}};

@@ -4,6 +4,7 @@
 
 #include "gpu/kernels/ops/instruction.h"
 #include "gpu/stream.h"
+#include "models/ops/movement.h"
 #include "models/register/matrix.h"
 
 enum { MOST_ARGUMENTS = 12, MOST_CHAIN_STEPS = 32 };
@@ -56,6 +57,7 @@ struct Operator {
     const char *example; /* valid for any image that it takes, of 32 x 32 or more */
     Takes takes;
     Yields yields;
+    Movement movement;
     double nanoseconds; /* for each sample, roughly, on one CPU core */
     int scratch_bytes;  /* for each sample */
     bool inexact;       /* the back ends' libraries round differently */

@@ -15,6 +15,7 @@ typedef struct {
     Image image;    /* in host memory; `data` is NULL if the device will decode `jpeg` */
     bool has_alpha; /* the last channel is opacity, not a band */
     Bytes jpeg;
+    const struct Prepared *prepared; /* with `pre`: what was sent. `image` then has no data. */
 } Picture;
 
 typedef struct {

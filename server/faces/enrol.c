@@ -27,6 +27,8 @@ static const char *image_id(Request *request, const char *subject, Bytes file) {
     crypto_generichash_init(&state, NULL, 0, sizeof hash);
     crypto_generichash_update(&state, (const uint8_t *)subject, strlen(subject) + 1);
     crypto_generichash_update(&state, file.data, file.size);
+    if (request->pre)
+        crypto_generichash_update(&state, (const uint8_t *)request->pre, strlen(request->pre));
     crypto_generichash_final(&state, hash, sizeof hash);
     hash[8] = 0x80 | (hash[8] & 0x3f);
     sodium_bin2hex(hex, sizeof hex, hash, sizeof hash);
@@ -84,6 +86,8 @@ Status enrol_uploads(Request *request, const Gallery *gallery, const char *subje
     memset(results, 0, (size_t)count * sizeof *results);
     while (intake.next < count) {
         Request *part = subrequest_new(request);
+        part->pre = request->pre;
+        part->pre_movement = MOVEMENT_ANY;
         TRY(subrequest_end(request, part, take_group(&intake, part)));
     }
     if (intake.accepted.count > 0)

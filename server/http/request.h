@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/job.h"
+#include "models/ops/movement.h"
 #include "server/base/json.h"
 #include "server/base/pool.h"
 #include "server/http/route.h"
@@ -34,6 +35,9 @@ struct Request {
 
     const struct ApiKey *key;
     GpuDevice *device; /* the one that `device=` names, or else the server's */
+
+    const char *pre;       /* the chain for its images, or NULL: see server/ops/pre.h */
+    Movement pre_movement; /* the most that the route can map back */
 
     Pool pool; /* cleared after the reply has been sent */
     Problem problem;

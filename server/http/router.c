@@ -131,5 +131,7 @@ Status router_prepare(Request *request) {
         TRY(unescape(request, bytes_of_text(field->value), &field->value));
     }
     TRY(query_check(request));
+    const char *pre = query_text(request, "pre");
+    request->pre = pre && *pre ? pre : NULL;
     return choose_device(request);
 }

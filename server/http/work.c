@@ -4,6 +4,7 @@
 #include "gpu/cpu/threads.h"
 #include "server/base/config.h"
 #include "server/base/metrics.h"
+#include "server/ops/pre.h"
 #include "server/queue/load.h"
 #include "server/queue/queue.h"
 
@@ -17,12 +18,18 @@ static Status decode(Request *request, Bytes file, PixelNeed need, bool on_devic
     return status;
 }
 
+static Status decode_and_plan(Request *request, Bytes file, PixelNeed need, bool on_device,
+                              Picture *picture) {
+    TRY(decode(request, file, request->pre ? PIXELS_NATIVE : need, on_device, picture));
+    return pre_plan(request, picture);
+}
+
 Status work_decode(Request *request, Bytes file, PixelNeed need, Picture *picture) {
-    return decode(request, file, need, request->device->description.jpeg_decoder != NULL, picture);
+    return decode_and_plan(request, file, need, request->device->description.jpeg_decoder != NULL, picture);
 }
 
 Status work_decode_on_host(Request *request, Bytes file, PixelNeed need, Picture *picture) {
-    return decode(request, file, need, false, picture);
+    return decode_and_plan(request, file, need, false, picture);
 }
 
 Status work_decode_only(Request *request, PixelNeed need, Picture *picture) {
@@ -48,7 +55,7 @@ Status work_decode_pair(Request *request, PixelNeed need, Picture pictures[2]) {
 static Status decode_again(Request *request, const Picture **pictures, int count) {
     Picture *decoded = request_keep(request, g_memdup2(*pictures, (size_t)count * sizeof *decoded));
     for (Picture *picture = decoded; picture < decoded + count; picture++)
-        if (!picture->image.data)
+        if (!picture_sent(picture).data)
             TRY(work_decode_on_host(request, picture->jpeg,
                                     picture->image.channels == 1 ? PIXELS_GREY : PIXELS_NATIVE, picture));
     *pictures = decoded;
@@ -57,6 +64,8 @@ static Status decode_again(Request *request, const Picture **pictures, int count
 
 Status work_run(Request *request, Job *job, const Picture *pictures, int count) {
     job->image_count = count;
+    for (int i = 0; i < count; i++)
+        job->cost += pictures[i].prepared ? pictures[i].prepared->chain.seconds : 0;
     Status status = queue_run(request->device, job, pictures, request->socket);
     if (load_declined(job)) {
         TRY(decode_again(request, &pictures, count));

@@ -10,10 +10,11 @@
 #include "server/codec/picture.h"
 #include "server/http/uploads.h"
 
-/* Decodes a file for request->device, which may do the decoding itself when the job runs. */
+/* Decodes a file for request->device, which may do the decoding itself when the job runs. The picture
+ * has the size and format that request->pre will leave. */
 Status work_decode(Request *request, Bytes file, PixelNeed need, Picture *picture);
 
-/* The same for a route that reads the pixels itself. */
+/* The same, but a damaged file is always refused at once. */
 Status work_decode_on_host(Request *request, Bytes file, PixelNeed need, Picture *picture);
 
 /* The request's only image, or its images `a` and `b`. */

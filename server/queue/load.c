@@ -1,5 +1,7 @@
 #include "server/queue/load.h"
 
+#include "server/ops/pre.h"
+
 static const char DECLINED[] = "jpeg_declined";
 
 /* Files that go to the decoder together. */
@@ -32,7 +34,7 @@ static void load_job(GpuStream *stream, Job *job, const Picture *pictures, Pile 
     job->images = gpu_host_scratch(stream, (size_t)job->image_count * sizeof(Image));
     for (int i = 0; job->images && i < job->image_count; i++) {
         Image *image = &job->images[i];
-        *image = pictures[i].image;
+        *image = picture_sent(&pictures[i]);
         if (image->data) {
             image->data = (void *)gpu_input(stream, image->data, image_bytes(*image));
             continue;
@@ -46,6 +48,18 @@ static void load_job(GpuStream *stream, Job *job, const Picture *pictures, Pile 
     }
 }
 
+static void prepare_job(GpuStream *stream, Job *job, const Picture *pictures) {
+    const int count = job->images && job->problem.status == STATUS_OK ? job->image_count : 0;
+    GPU_EACH(stream, i, count) {
+        if (!pictures[i].prepared)
+            continue;
+        Image prepared = pictures[i].image;
+        prepared.data = gpu_scratch(stream, image_bytes(prepared));
+        chain_run(stream, &pictures[i].prepared->chain, job->images[i].data, NULL, prepared.data);
+        job->images[i] = prepared;
+    }
+}
+
 int load_pictures(GpuStream *stream, Job **jobs, const Picture **pictures, int count, Job **loaded) {
     Pile grey, colour;
     grey.count = colour.count = 0;
@@ -53,6 +67,8 @@ int load_pictures(GpuStream *stream, Job **jobs, const Picture **pictures, int c
         load_job(stream, jobs[i], pictures[i], &grey, &colour);
     decode_pile(stream, &grey);
     decode_pile(stream, &colour);
+    GPU_EACH(stream, i, count)
+        prepare_job(stream, jobs[i], pictures[i]);
     int loaded_count = 0;
     for (int i = 0; i < count && gpu_problem(stream)->status == STATUS_OK; i++)
         if (jobs[i]->problem.status == STATUS_OK)

@@ -1,4 +1,5 @@
-/* The first stage of a batch: its pictures go to the device, which decodes those that are still JPEG files.
+/* The first stage of a batch: its pictures go to the device, which decodes those that are still JPEG files,
+ * and runs their `pre` chains.
  */
 #pragma once
 

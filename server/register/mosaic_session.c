@@ -5,6 +5,7 @@
 #include "models/register/pair.h"
 #include "server/base/feature.h"
 #include "server/http/reply.h"
+#include "server/ops/pre.h"
 #include "server/register/mosaic.h"
 #include "server/sessions/session.h"
 
@@ -53,7 +54,7 @@ static Status replay(Turn *turn, const Matrix *poses, int count, Placing placing
             status = run_frame(request, &job, &picture);
         }
         TRY(status);
-        pool_release(&request->pool, picture.image.data);
+        pool_release(&request->pool, picture_sent(&picture).data);
     }
     return STATUS_OK;
 }

@@ -1,12 +1,14 @@
 /* POST /v1/register. */
 #include "models/register/pair.h"
 
+#include <glib.h>
 #include <microhttpd.h>
 
 #include "generated/api.h"
 #include "server/base/feature.h"
 #include "server/http/query.h"
 #include "server/http/reply.h"
+#include "server/ops/pre.h"
 #include "server/register/fields.h"
 
 static const char *const PARTS[] = {"a", "b", "mask_a", "mask_b", NULL};
@@ -14,7 +16,9 @@ enum { PART_COUNT = LENGTH_OF(PARTS) - 1 };
 
 static Status add_mask(Request *request, Bytes file, int which, PairJob *job, Picture *pictures) {
     const int index = job->masks[which] = job->job.image_count++;
+    const char *pre = g_steal_pointer(&request->pre); /* it is not for masks */
     TRY(decode_for_register(request, file, PARTS[2 + which], PIXELS_GREY, &pictures[index]));
+    request->pre = pre;
     const Image image = pictures[which].image, mask = pictures[index].image;
     if (mask.width == image.width && mask.height == image.height)
         return STATUS_OK;
@@ -25,6 +29,8 @@ static Status add_mask(Request *request, Bytes file, int which, PairJob *job, Pi
 static Status read_images(Request *request, PairJob *job, Picture *pictures) {
     Bytes files[PART_COUNT];
     TRY(uploads_named(request, PARTS, 2, files));
+    if (job->drawing == DRAW_NOTHING && !files[2].data && !files[3].data)
+        request->pre_movement = MOVEMENT_FRAMING;
     for (int which = 0; which < 2; which++) {
         const PixelNeed need = which == 0 && job->drawing == DRAW_WARPED ? PIXELS_NATIVE : PIXELS_GREY;
         TRY(decode_for_register(request, files[which], which ? "Image b" : "Image a", need,
@@ -50,6 +56,22 @@ static Status alloc_drawing(Request *request, const Picture *pictures, PairJob *
     return STATUS_OK;
 }
 
+static Vec2 point_to_sent(const Matrix *map, Vec2 point) {
+    const Position sent = matrix_apply(map, (Position){point.x, point.y});
+    return (Vec2){(float)sent.x, (float)sent.y};
+}
+
+static void result_to_sent(const Picture *pictures, PairJob *job) {
+    const Matrix a = picture_to_sent(&pictures[0]), b = picture_to_sent(&pictures[1]);
+    Registration *result = &job->result;
+    result->matrix = matrix_normalised(matrix_product(b, matrix_product(result->matrix, matrix_inverse(a))));
+    result->centre = matrix_apply(&a, result->centre);
+    result->residual *= matrix_scale(&b, (Position){0, 0});
+    for (int i = 0; job->points && i < result->inliers; i++)
+        job->points[i] =
+            (PointPair){point_to_sent(&a, job->points[i].a), point_to_sent(&b, job->points[i].b)};
+}
+
 static void add_points(cJSON *reply, const PointPair *points, int count) {
     cJSON *list = json_add_array(reply, "points");
     for (const PointPair *point = points; point < points + count; point++) {
@@ -72,6 +94,8 @@ Status route_register_pair(Request *request) {
     else if (query_boolean(request, "points"))
         TRY(POOL_ALLOC(&request->pool, job.points, MOST_BLOCKS));
     TRY(work_run(request, &job.job, pictures, job.job.image_count));
+    if (request->pre)
+        result_to_sent(pictures, &job);
     cJSON *reply = reply_object(request);
     json_add_registration(reply, &job.result);
     if (job.points)

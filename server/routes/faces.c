@@ -6,12 +6,33 @@
 #include "server/http/query.h"
 #include "server/http/reply.h"
 #include "server/http/work.h"
+#include "server/ops/pre.h"
+
+/* A box becomes the upright one around it. In a mirror, left and right change places. */
+static void faces_to_sent(const Picture *picture, const FaceReading *reading) {
+    static const int mirrored[FACE_LANDMARKS] = {1, 0, 2, 4, 3};
+    const Matrix map = picture_corners_to_sent(picture);
+    for (Face *face = reading->faces; picture->prepared && face < reading->faces + reading->count; face++) {
+        const Face seen = *face;
+        const Bounds box =
+            bounds_mapped((Bounds){seen.x, seen.y, seen.x + seen.width, seen.y + seen.height}, &map);
+        const bool mirror = isnan(matrix_scale(&map, (Position){seen.x, seen.y}));
+        *face = (Face){(float)box.left, (float)box.top, (float)(box.right - box.left),
+                       (float)(box.bottom - box.top), seen.score};
+        for (int i = 0; i < FACE_LANDMARKS; i++) {
+            const Position at = matrix_apply(&map, (Position){seen.landmarks[i].x, seen.landmarks[i].y});
+            face->landmarks[mirror ? mirrored[i] : i] = (FacePoint){(float)at.x, (float)at.y};
+        }
+    }
+}
 
 Status route_detect_faces(Request *request) {
     Picture picture;
     FaceReading reading;
+    request->pre_movement = MOVEMENT_ANY;
     TRY(work_decode_only(request, PIXELS_NATIVE, &picture));
     TRY(faces_detect(request, &picture, wire_options(request), &reading));
+    faces_to_sent(&picture, &reading);
     cJSON *reply = reply_object(request), *list = json_add_array(reply, "faces");
     for (int i = 0; i < reading.count; i++)
         wire_add_face(list, NULL, &reading.faces[i], FACE_PHOTO);
@@ -51,6 +72,7 @@ typedef struct {
 static Status begin_inquiry(Request *request, Inquiry *inquiry) {
     TRY(resident_get(request, request_path(request, "model"), &inquiry->model));
     TRY(choose_threshold(request, inquiry->model, &inquiry->threshold));
+    request->pre_movement = MOVEMENT_ANY;
     return work_decode_only(request, PIXELS_NATIVE, &inquiry->picture);
 }
 
@@ -60,6 +82,7 @@ Status route_identify(Request *request) {
     TRY(begin_inquiry(request, &inquiry));
     const Snapshot *model = inquiry.model;
     TRY(faces_identify(request, model, &inquiry.picture, wire_options(request), &reading));
+    faces_to_sent(&inquiry.picture, &reading);
     cJSON *reply = reply_object(request), *list = json_add_array(reply, "faces");
     for (int i = 0; i < reading.count; i++) {
         cJSON *face = wire_add_face(list, NULL, &reading.faces[i], model->gallery.settings.face.input);
@@ -87,6 +110,7 @@ Status route_verify_subject(Request *request) {
     options.limit = 1;
     TRY(faces_identify(request, model, &inquiry.picture, options, &reading));
     TRY(faces_require_one(&reading, &request->problem));
+    faces_to_sent(&inquiry.picture, &reading);
     cJSON *reply = reply_object(request);
     json_add_bool(reply, "match", subject >= 0 && reading.queries->claim.similarity >= inquiry.threshold);
     if (wire_may_see_gallery(request))
@@ -102,6 +126,7 @@ Status route_verify_pair(Request *request) {
     FaceReading readings[2];
     FaceOptions options = wire_options(request);
     options.limit = 1;
+    request->pre_movement = MOVEMENT_ANY;
     TRY(work_decode_pair(request, PIXELS_NATIVE, pictures));
     TRY(faces_compare(request, input, pictures, options, readings));
     for (int i = 0; i < 2; i++)
@@ -113,7 +138,9 @@ Status route_verify_pair(Request *request) {
     cJSON *reply = reply_object(request);
     json_add_bool(reply, "match", readings[1].similarities[0] >= query_number(request, "threshold"));
     wire_add_similarity(reply, readings[1].similarities[0]);
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
+        faces_to_sent(&pictures[i], &readings[i]);
         wire_add_face(reply, names[i], readings[i].faces, input);
+    }
     return reply_json(request, MHD_HTTP_OK, reply);
 }

@@ -91,6 +91,7 @@ Status route_reconstruct_face(Request *request) {
     options.limit = 1;
     Drawing drawing = {.count = (int)query_integer(request, "components")};
     TRY(wire_read_model(request, &gallery));
+    request->pre_movement = MOVEMENT_ANY;
     TRY(work_decode_only(request, PIXELS_NATIVE, &picture));
     TRY(faces_cut_portraits(request, &gallery.settings, &picture, 1, options, &reading));
     TRY(faces_require_one(&reading, &request->problem));

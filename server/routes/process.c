@@ -3,12 +3,11 @@
 #include <microhttpd.h>
 
 #include "generated/api.h"
-#include "models/ops/chain.h"
-#include "server/base/config.h"
 #include "server/base/feature.h"
 #include "server/http/query.h"
 #include "server/http/reply.h"
-#include "server/http/work.h"
+#include "server/ops/pre.h"
+#include "server/ops/switch.h"
 
 static void add_numbers(cJSON *reply, const Chain *chain, const double *numbers) {
     const char *const *fields = chain->steps[chain->count - 1].op->fields;
@@ -45,18 +44,17 @@ static Status reply_result(Request *request, const Chain *chain, Image result) {
 Status route_process(Request *request) {
     Chain chain;
     Picture pictures[2] = {0};
+    request->pre_movement = MOVEMENT_ANY;
     TRY(chain_parse(query_given(request, "ops") ? query_text(request, "ops") : "", &chain,
                     &request->problem));
     TRY(chain.with_second ? work_decode_pair(request, PIXELS_NATIVE, pictures)
                           : work_decode_only(request, PIXELS_NATIVE, pictures));
-    const ChainInput input = {pictures[0].image, pictures[1].image, pictures[0].has_alpha,
-                              (size_t)config.max_megapixels * 1000000};
-    TRY(chain_plan(&chain, input, &request->problem));
+    TRY(pre_plan_chain(request, &chain, &pictures[0], &pictures[1]));
     Image result = chain.target;
     if (!(result.data = pool_alloc(&request->pool, image_bytes(result))))
         return pool_failure(&request->pool);
-    ChainJob job = chain_job(&chain, result.data);
-    TRY(work_run(request, &job.job, pictures, 1 + chain.with_second));
+    TRY(switch_run(request, &chain, pictures, result.data));
+    reply_header(request, "X-Device", request->device->backend->name);
     return reply_result(request, &chain, result);
 }
 

@@ -51,6 +51,9 @@ static Status open_session(Visit *visit, const void *kind) {
     turn->frame = 0;
     Resident fresh = {0};
     visit_new_state(visit, &fresh);
+    fresh.pre = g_strdup(request->pre);
+    if (request->pre)
+        turn_store(turn, "pre", bytes_of_text(request->pre));
     const Status status = turn->kind->open(turn);
     resident_unload(status == STATUS_OK ? visit->resident : &fresh);
     TRY(status);

@@ -28,6 +28,7 @@ void resident_unload(Resident *resident) {
     if (resident->state)
         resident->record.kind->close(resident->state);
     g_free(resident->state);
+    g_free(resident->pre);
     *resident = (Resident){0};
 }
 

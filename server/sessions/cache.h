@@ -7,6 +7,7 @@ typedef struct {
     Record record; /* the one that the state agrees with */
     void *state;   /* NULL if none is loaded */
     GpuDevice *device;
+    char *pre; /* the session's, or NULL */
 } Resident;
 
 /* Waits for the requests that came earlier for this key. The result is the caller's alone until it leaves. */

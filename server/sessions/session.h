@@ -68,6 +68,9 @@ void turn_erase(Turn *turn, const char *field);
 /* Reads a stored field, and fails if it is absent. The bytes last until the request ends. */
 Status turn_load(Turn *turn, const char *field, Bytes *value);
 
+/* The same for a field that may be absent, which leaves NULL data. */
+Status turn_load_optional(Turn *turn, const char *field, Bytes *value);
+
 /* The same into a struct or array, whose size the field must have. */
 Status turn_load_exactly(Turn *turn, const char *field, void *target, size_t bytes);
 

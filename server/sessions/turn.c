@@ -30,10 +30,15 @@ Status turn_damaged(Turn *turn) {
                   "The stored session is damaged. Delete it, or replace it with a PUT.");
 }
 
-Status turn_load(Turn *turn, const char *field, Bytes *value) {
+Status turn_load_optional(Turn *turn, const char *field, Bytes *value) {
     const redisReply *reply;
     TRY(redis_call(turn->redis, &reply, "HGET %s " FIELD_PREFIX "%s", turn->key, field));
     *value = redis_bytes(reply);
+    return STATUS_OK;
+}
+
+Status turn_load(Turn *turn, const char *field, Bytes *value) {
+    TRY(turn_load_optional(turn, field, value));
     return value->data ? STATUS_OK : turn_damaged(turn);
 }
 

@@ -97,14 +97,21 @@ void visit_new_state(Visit *visit, Resident *resident) {
     visit->turn.state = resident->state;
 }
 
-Status visit_load(Visit *visit) {
+static Status restore(Turn *turn, Resident *resident) {
+    Bytes pre;
+    TRY(turn_load_optional(turn, "pre", &pre));
+    turn->request->pre = resident->pre = g_strndup((const char *)pre.data, pre.size);
+    return turn->kind->restore(turn);
+}
+
+static Status load_state(Visit *visit) {
     Resident *resident = visit->resident;
     Turn *turn = &visit->turn;
     turn->state = resident->state;
     if (resident->state && resident->device == turn->request->device)
         return STATUS_OK;
     visit_new_state(visit, resident);
-    const Status status = turn->kind->restore(turn);
+    const Status status = restore(turn, resident);
     if (status == STATUS_OK)
         return STATUS_OK;
     resident_unload(resident);
@@ -112,6 +119,18 @@ Status visit_load(Visit *visit) {
     if (status < STATUS_BUSY)
         TRY(record_touch(turn, &visit->record));
     return status;
+}
+
+Status visit_load(Visit *visit) {
+    Request *request = visit->turn.request;
+    TRY(load_state(visit));
+    const char *pre = request->pre = visit->resident->pre;
+    if (!query_given(request, "pre") || g_str_equal(query_text(request, "pre"), pre ? pre : ""))
+        return STATUS_OK;
+    return REFUSE(
+        request, STATUS_CONFLICT, "other_pre",
+        "A session keeps the pre that it was opened with, here \"%.200s\". Leave pre out, or open another.",
+        pre ? pre : "");
 }
 
 static Status write_record(Visit *visit, Bytes reply, bool replace) {

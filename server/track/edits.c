@@ -2,8 +2,10 @@
 
 #include "server/http/query.h"
 
-static Status clip_box(Request *request, const TrackSettings *settings, const double *numbers,
-                       const char *text, Box *box) {
+static Status clip_box(Request *request, const Tracking *tracking, double *numbers, const char *text,
+                       Box *box) {
+    const TrackSettings *settings = &tracking->settings;
+    framing_to_tracked(&tracking->framing, numbers);
     const double x = fmax(numbers[0], 0), y = fmax(numbers[1], 0);
     const double width = fmin(numbers[0] + numbers[2], settings->width) - x,
                  height = fmin(numbers[1] + numbers[3], settings->height) - y;
@@ -22,7 +24,7 @@ static Status read_addition(Request *request, const Tracking *tracking, const ch
         return REFUSE(request, STATUS_INVALID, "bad_parameter",
                       "box must be x,y,width,height, not \"%.60s\".", text);
     edit->index = -1;
-    return clip_box(request, &tracking->settings, numbers, text, &edit->window);
+    return clip_box(request, tracking, numbers, text, &edit->window);
 }
 
 static Status read_move(Request *request, const Tracking *tracking, const char *text, Edit *edit) {
@@ -36,7 +38,7 @@ static Status read_move(Request *request, const Tracking *tracking, const char *
         return REFUSE(request, STATUS_NOT_FOUND, "no_target", "The session has no target %.0f to move.",
                       numbers[0]);
     edit->before = tracking->targets[edit->index].sighting;
-    return clip_box(request, &tracking->settings, numbers + 1, text, &edit->window);
+    return clip_box(request, tracking, numbers + 1, text, &edit->window);
 }
 
 Status edits_read(Request *request, const Tracking *tracking, Edits *edits) {

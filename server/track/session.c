@@ -13,27 +13,28 @@
 enum { OUTPUT_JSON, OUTPUT_OVERLAY, OUTPUT_BACK_PROJECTION };
 enum { IDENTIFY_PERIOD = 10 /* frames */ };
 
-static cJSON *add_target(cJSON *list, const Sighting *sighting) {
+static cJSON *add_target(cJSON *list, const Sighting *sighting, const Framing *framing) {
+    const Box window = framing_sent_box(framing, sighting->window);
+    const Ellipse shape = framing_sent_ellipse(framing, sighting->ellipse);
     cJSON *target = json_add_object(list, NULL);
     json_add_integer(target, "id", sighting->id);
     json_add_text(target, "status", sighting->lost ? "lost" : "tracking");
     json_add_bool(target, "recovered", sighting->recovered);
     json_add_fixed(target, "confidence", sighting->confidence, 3);
-    json_add_box(target, "window", sighting->window.x, sighting->window.y, sighting->window.width,
-                 sighting->window.height);
+    json_add_box(target, "window", window.x, window.y, window.width, window.height);
     cJSON *ellipse = json_add_object(target, "ellipse");
-    json_add_fixed(ellipse, "cx", sighting->ellipse.cx, 2);
-    json_add_fixed(ellipse, "cy", sighting->ellipse.cy, 2);
-    json_add_fixed(ellipse, "width", sighting->ellipse.width, 2);
-    json_add_fixed(ellipse, "height", sighting->ellipse.height, 2);
-    json_add_fixed(ellipse, "angle", sighting->ellipse.angle, 2);
+    json_add_fixed(ellipse, "cx", shape.cx, 2);
+    json_add_fixed(ellipse, "cy", shape.cy, 2);
+    json_add_fixed(ellipse, "width", shape.width, 2);
+    json_add_fixed(ellipse, "height", shape.height, 2);
+    json_add_fixed(ellipse, "angle", shape.angle, 2);
     return target;
 }
 
 static void add_targets(const Tracking *tracking, const People *people, cJSON *reply) {
     cJSON *list = json_add_array(reply, "targets");
     for (int i = 0; i < tracking->count; i++) {
-        cJSON *target = add_target(list, &tracking->targets[i].sighting);
+        cJSON *target = add_target(list, &tracking->targets[i].sighting, &tracking->framing);
         if (people && tracking->settings.model[0])
             json_add_text(target, "subject", people_name(people, &tracking->likenesses[i]));
     }
@@ -99,6 +100,13 @@ static Status read_settings(Request *request, Image frame, TrackSettings *settin
     return STATUS_OK;
 }
 
+/* Only numbers can be mapped back through a `pre` that moves pixels. */
+static Status decode_frame(Turn *turn, Picture *frame) {
+    turn->request->pre_movement =
+        query_choice(turn->request, "output") > OUTPUT_JSON ? MOVEMENT_NONE : MOVEMENT_FRAMING;
+    return work_decode(turn->request, turn->file, PIXELS_NATIVE, frame);
+}
+
 static Status open_tracking(Turn *turn) {
     Request *request = turn->request;
     Tracking *tracking = turn->state;
@@ -110,10 +118,13 @@ static Status open_tracking(Turn *turn) {
                       "A track session needs box=x,y,width,height or faces=true.");
     Picture frame;
     People people;
-    TRY(work_decode(request, turn->file, PIXELS_NATIVE, &frame));
+    TRY(decode_frame(turn, &frame));
     TRY(read_settings(request, frame.image, &tracking->settings));
     tracking->method = track_method_named(tracking->settings.method);
     turn_store(turn, "settings", bytes_of(&tracking->settings, sizeof tracking->settings));
+    tracking->framing = framing_of(&frame);
+    if (request->pre)
+        turn_store(turn, "framing", bytes_of(&tracking->framing, sizeof tracking->framing));
     TRY(people_open(turn, true, &people));
     return take_frame(turn, &frame, &people, add_faces);
 }
@@ -122,8 +133,8 @@ static Status step_tracking(Turn *turn) {
     const Tracking *tracking = turn->state;
     Picture frame;
     People people;
-    TRY(work_decode(turn->request, turn->file, PIXELS_NATIVE, &frame));
-    TRY(turn_check_size(turn, frame.image, tracking->settings.width, tracking->settings.height));
+    TRY(decode_frame(turn, &frame));
+    TRY(turn_check_size(turn, picture_sent(&frame), tracking->framing.width, tracking->framing.height));
     TRY(people_open(turn, false, &people));
     return take_frame(turn, &frame, &people, query_boolean(turn->request, "faces"));
 }
@@ -134,7 +145,7 @@ static Status repeat_tracking(Turn *turn) {
     Image picture = {0};
     TRY(people_open(turn, false, &people));
     if (query_choice(turn->request, "output") > OUTPUT_JSON) {
-        TRY(work_decode(turn->request, turn->file, PIXELS_NATIVE, &frame));
+        TRY(decode_frame(turn, &frame));
         TRY(allocate_picture(turn->request, frame.image, &picture));
         TRY(tracking_run(turn, &frame, 0, picture));
     }
@@ -146,8 +157,8 @@ static void describe_tracking(const void *state, cJSON *reply) {
     json_add_text(reply, "method", tracking->method->name);
     if (tracking->settings.model[0])
         json_add_text(reply, "model", tracking->settings.model);
-    json_add_integer(reply, "width", tracking->settings.width);
-    json_add_integer(reply, "height", tracking->settings.height);
+    json_add_integer(reply, "width", tracking->framing.width);
+    json_add_integer(reply, "height", tracking->framing.height);
     add_targets(tracking, NULL, reply);
 }
 

@@ -108,11 +108,23 @@ static Status restore_target(Turn *turn, const uint8_t *bytes) {
     return STATUS_OK;
 }
 
+static Status restore_framing(Turn *turn) {
+    Tracking *tracking = turn->state;
+    Framing *framing = &tracking->framing;
+    *framing = (Framing){tracking->settings.width, tracking->settings.height, 1, 1};
+    if (turn->request->pre)
+        TRY(turn_load_exactly(turn, "framing", framing, sizeof *framing));
+    const bool sound = framing->scale_x > 0 && framing->scale_y > 0 &&
+                       isfinite(framing->scale_x + framing->scale_y + framing->x + framing->y);
+    return sound ? STATUS_OK : turn_damaged(turn);
+}
+
 Status tracking_restore(Turn *turn) {
     Tracking *tracking = turn->state;
     TrackSettings *settings = &tracking->settings;
     Bytes field;
     TRY(turn_load_exactly(turn, "settings", settings, sizeof *settings));
+    TRY(restore_framing(turn));
     TRY(turn_load(turn, "targets", &field));
     settings->method[sizeof settings->method - 1] = settings->model[sizeof settings->model - 1] = '\0';
     tracking->method = track_method_named(settings->method);

@@ -5,6 +5,7 @@
 #include "server/base/limits.h"
 #include "server/faces/recognise.h"
 #include "server/sessions/session.h"
+#include "server/track/framing.h"
 
 /* Stored as it is, in the field "settings". */
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
 
 typedef struct {
     TrackSettings settings;
+    Framing framing;
     const TrackMethod *method;
     int count, next_id;
     Target *targets;

@@ -3,10 +3,10 @@
  * list. */
 #include <glib.h>
 
-#include "models/ops/chain.h"
+#include "models/ops/costs.h"
 #include "tests/bench/bench.h"
 
-enum { SIDE = 2048, MOST_IMAGES = 16 };
+enum { SIDE = 2048, MOST_IMAGES = 16, DECISIONS = 1000 };
 
 typedef struct {
     Chain chain;
@@ -71,4 +71,19 @@ BENCHMARK(operators) {
         gpu_free(&sources[i]);
         gpu_free(&rotation->targets[i]);
     }
+}
+
+static void decide(GpuStream *stream, void *chain) {
+    for (int i = 0; i < DECISIONS; i++)
+        costs_choose(chain, 1);
+}
+
+BENCHMARK(operator_switch) {
+    g_autofree Chain *chain = g_new(Chain, 1);
+    Problem problem;
+    chain_parse("gray,gaussian:5,sobel,multiply:2,threshold:100", chain, &problem);
+    chain_plan(chain, (ChainInput){{NULL, SIDE, SIDE, 3, DEPTH_U8}, .most_pixels = SIZE_MAX}, &problem);
+    for (int i = 0; i < 20; i++)
+        costs_learn(chain, (DeviceKind)(i % DEVICE_KINDS), &(ChainLaps){.seconds = {1e-4, 1e-5, 1e-4}});
+    bench_time(stream, decide, chain, 1, "%d choices of back end for a chain of five", DECISIONS);
 }

@@ -35,7 +35,7 @@ static void try_chains(Trial *trial, int width, int height, int channels, Depth 
                                        "split,merge:3",
                                        "flip:both",
                                        "histogram:7:0.1:200",
-                                       "resize:23:17:linear",
+                                       "resize:150:17:linear",
                                        "idft:complex"};
     const Image source = trial_noise(trial, width, height, channels, depth);
     const Image second = trial_noise(trial, width, height, channels, depth);

@@ -1,0 +1,202 @@
+"""POST /v1/process against OpenCV, and its refusals."""
+
+import functools
+import io
+
+import cv2
+import numpy as np
+import pictures
+import pytest
+import tifffile
+from opencv_operators import AFFINE, DEPTHS, F32, MEANINGS, PERSPECTIVE, U8, U16, WHITE
+
+
+def tiff(image):
+    file = io.BytesIO()
+    colour = image.ndim == 3 and image.shape[2] > 2
+    tifffile.imwrite(file, image, photometric="rgb" if colour else "minisblack", planarconfig="contig")
+    return file.getvalue()
+
+
+def process(api, ops, a, b=None, **options):
+    """The resulting array, or the numbers."""
+    files = (
+        {"a": tiff(a), "b": tiff(b)} if ":b" in ops.replace(":bo", "").replace(":bi", "") or "matmul" in ops else None
+    )
+    reply = api.post(
+        "/v1/process", None if files else tiff(a), files=files, params={"ops": ops, "format": "raw", **options}
+    )
+    if "X-Image" not in reply.headers:
+        return reply.json()
+    size, depth = reply.headers["X-Image"].split(":")
+    width, height, channels = map(int, size.split("x"))
+    image = np.frombuffer(reply.content, {"u8": U8, "u16": U16, "f32": F32}[depth]).reshape(height, width, channels)
+    return image[..., 0] if channels == 1 else image
+
+
+@functools.cache
+def noise(width, height, channels, depth, seed=0):
+    """A fifth of it is black or white, so that sums saturate and images have samples in common."""
+    values = np.random.default_rng(seed).uniform(-0.125, 1.125, (height, width, channels)).clip(0, 1)
+    image = (values * WHITE[depth]).astype(depth)
+    return image[..., 0].copy() if channels == 1 else image
+
+
+def assert_means(actual, expected, meaning, ops):
+    if isinstance(expected, dict):
+        assert actual.keys() == expected.keys()
+        for key, values in expected.items():
+            np.testing.assert_allclose(actual[key], values, rtol=1e-6)
+        return
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    if ops == "hsv" and actual.dtype == U8:  # hue is a circle
+        expected = np.where((abs(actual - expected.astype(int)) == 179) & [True, False, False], actual, expected)
+    if actual.dtype != F32:
+        assert abs(actual.astype(int) - expected).max() <= meaning.steps
+    elif ops.split(":")[0] in ("and", "or", "xor", "not"):
+        assert actual.tobytes() == expected.tobytes()
+    else:
+        largest = abs(expected[np.isfinite(expected)]).max(initial=0)
+        np.testing.assert_allclose(actual, expected, rtol=0, atol=meaning.share * largest)
+
+
+@pytest.mark.parametrize("ops", MEANINGS)
+def test_an_operator_means_what_it_does_in_opencv(api, ops):
+    meaning = MEANINGS[ops]
+    shapes = [(37, 27, channels, depth) for channels in meaning.channels for depth in meaning.depths]
+    # Wider than a kernel's cell, and higher than its walk.
+    shapes.append(
+        (
+            2064 // meaning.channels[len(meaning.channels) // 2] + 16,
+            39,
+            meaning.channels[len(meaning.channels) // 2],
+            meaning.depths[0],
+        )
+    )
+    for shape in shapes:
+        a, b = noise(*shape), noise(*shape, seed=1)
+        assert_means(process(api, ops, a, b), meaning.function(a, b), meaning, ops)
+
+
+@pytest.mark.parametrize("ops", ["gaussian:5", "gaussian:9", "box:31", "median:5", "erode:7", "sobel:x", "mean"])
+@pytest.mark.parametrize("size", [(1, 1), (2, 5), (3, 3), (7, 1), (683, 4), (2049, 3)])
+def test_filters_at_awkward_sizes(api, ops, size):
+    for channels in (1, 3):
+        a = noise(*size, channels, U8)
+        assert_means(process(api, ops, a), MEANINGS[ops].function(a, None), MEANINGS[ops], ops)
+
+
+@pytest.mark.parametrize("depth", DEPTHS)
+@pytest.mark.parametrize("channels", [1, 3, 4])
+@pytest.mark.parametrize(("name", "matrix"), [("affine", AFFINE), ("perspective", PERSPECTIVE)])
+def test_warps(api, name, matrix, channels, depth):
+    image = (pictures.texture(300, 90, 1, channels) * (WHITE[depth] / 255)).astype(depth)
+    warp = functools.partial(cv2.warpAffine if name == "affine" else cv2.warpPerspective, M=matrix, dsize=(400, 80))
+    actual = process(api, ":".join([name, *map(str, matrix.ravel()), "400", "80"]), image)
+    np.testing.assert_allclose(actual, warp(image), atol=max(1e-4 * WHITE[depth], depth != F32))
+
+
+@pytest.mark.parametrize("connectivity", [4, 8])
+@pytest.mark.parametrize("level", [0, 110, 150, 255])
+def test_components_are_opencvs_in_reading_order(api, connectivity, level):
+    image = noise(301, 203, 1, U8)
+    count, expected = cv2.connectedComponents((image > level) * U8(1), connectivity=connectivity)
+    labels, firsts = np.unique(expected, return_index=True)
+    renumber = np.zeros(count, F32)
+    renumber[labels[1:][np.argsort(firsts[1:])]] = np.arange(1, count)
+    np.testing.assert_array_equal(process(api, f"gt:{level},components:{connectivity}", image), renumber[expected])
+
+
+def test_distance_over_long_reaches(api):
+    image = np.ones((150, 300), U8)
+    assert np.isinf(process(api, "distance", image)).all()
+    image[[3, 140, 70], [5, 280, 100]] = 0
+    np.testing.assert_allclose(process(api, "distance", image), MEANINGS["distance"].function(image, None), rtol=1e-6)
+
+
+def test_matrix_product(api):
+    a, b = noise(40, 30, 1, U8), noise(25, 40, 1, F32)
+    np.testing.assert_allclose(process(api, "matmul", a, b), cv2.gemm(a.astype(F32), b, 1, None, 0), rtol=1e-5)
+
+
+def test_complex_transforms(api):
+    image = noise(36, 25, 2, F32)
+    np.testing.assert_allclose(process(api, "dft", image), cv2.dft(image), atol=1e-3)
+    np.testing.assert_allclose(process(api, "idft:complex", image), cv2.idft(image, flags=cv2.DFT_SCALE), atol=1e-6)
+
+
+def test_curves_over_the_whole_range_of_floats(api):
+    values = np.array([[0, 1e-42, 1e-30, 0.5, 1, 1.0001, 88, 89, 3e38, np.inf, -1, -100, -200, -np.inf, np.nan]], F32)
+    with np.errstate(all="ignore"):
+        for ops, expected in {"log": np.log(values), "exp": np.exp(values), "power:-3": values**-3}.items():
+            np.testing.assert_allclose(process(api, ops, values), expected, rtol=1e-5, atol=1e-44)
+
+
+def test_hue_in_16_bits_is_in_hundredths_of_a_degree(api):
+    colours = np.array([[[65535, 0, 0], [0, 40000, 0], [0, 100, 100], [9, 9, 9]]], U16)
+    assert process(api, "hsv", colours).tolist() == [
+        [[0, 65535, 65535], [12000, 65535, 40000], [18000, 65535, 100], [0, 0, 9]]
+    ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_fused_run_equals_its_operators_one_by_one(api, seed):
+    random = np.random.default_rng(seed)
+    choices = ["add:40", "subtract:2.5", "multiply:1.3", "divide:3", "not", "power:1.1", "max:30", "xor:85", "gray"]
+    choices += ["threshold:60:tozero", "absdiff:128", "convert:u16", "convert:u8", "flip"]
+    chain = list(random.choice(choices, 8))
+    image = stepwise = noise(67, 33, 3, U8, seed)
+    for ops in chain:
+        stepwise = process(api, ops, stepwise)
+    np.testing.assert_array_equal(process(api, ",".join(chain), image), stepwise)
+
+
+@pytest.mark.parametrize(
+    ("ops", "media_type"), [("gray,erode:3,sobel", "png"), ("convert:u16", "png"), ("convert:f32", "tiff")]
+)
+def test_the_default_format_holds_the_result(api, ops, media_type):
+    image = noise(37, 27, 3, U8)
+    reply = api.post("/v1/process", pictures.encode(image), params={"ops": ops})
+    assert reply.headers["Content-Type"] == f"image/{media_type}"
+    np.testing.assert_array_equal(pictures.decode(reply.content), process(api, ops, image))
+
+
+@pytest.mark.parametrize(
+    ("ops", "status", "words"),
+    [
+        ("sharpen", 400, "no operator 'sharpen'"),
+        ("gray,,not", 400, "no operator ''"),
+        ("erode:4", 400, "size an odd number from 1 to 99"),
+        ("erode:3:3", 400, "at most 1"),
+        ("erode:3:size=5", 400, "size twice"),
+        ("erode:side=5", 400, "no argument 'side'"),
+        ("add", 400, "needs its operand"),
+        ("add:nan", 400, "not 'nan'"),
+        ("add:b", 400, "a"),
+        ("flip:over", 400, "horizontal, vertical, both"),
+        ("mean,gray", 400, "must come last"),
+        ("otsu", 400, "Put gray"),
+        ("gray,convert:f32,equalize", 400, "convert:u8"),
+        ("gray,hsv", 400, "needs RGB"),
+        ("channel:3", 400, "counts from 0"),
+        ("crop:30:0:8:8", 400, "outside an image of 37 x 27"),
+        ("gray,merge:2", 400, "27 rows"),
+        ("resize", 400, "needs a width"),
+        ("affine:1:2:0:2:4:0", 400, "inverse"),
+        ("histogram:low=5:high=5", 400, "above its low"),
+        ("not," * 32 + "not", 400, "at most 32 operators"),
+        ("add:" + "0" * 2100, 400, "2048 characters"),
+        ("resize:30000:30000", 413, "30000 x 30000"),
+        ("resize:4000:4000" + ",box:99" * 20, 413, "limits are 10 s"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_refusals_name_the_cause(api, ops, status, words):
+    reply = api.post("/v1/process", tiff(noise(37, 27, 3, U8)), params={"ops": ops}, expect=status)
+    assert words in reply.json()["detail"]
+
+
+def test_a_second_image_must_match(api):
+    files = {"a": tiff(noise(37, 27, 3, U8)), "b": tiff(noise(37, 27, 1, U8))}
+    assert "b is 37 x 27 x 1 u8" in api.post("/v1/process?ops=add:b", files=files, expect=400).json()["detail"]
+    api.post("/v1/process?ops=gray,add:b", files=files)

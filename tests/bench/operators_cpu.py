@@ -1,0 +1,66 @@
+"""Each operator's time beside OpenCV's, both on one thread, on 2048x2048 bytes.
+
+operators_cpu.py BENCH_KERNELS
+"""
+
+import os
+import re
+import statistics
+import subprocess
+import sys
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+sys.path.append(str(Path(__file__).parents[1] / "api"))
+
+import cv2
+import numpy as np
+import pictures
+from opencv_operators import AFFINE, MEANINGS, PERSPECTIVE, floats
+
+SIDE = 2048
+# Where the tests' reference does more than a caller of OpenCV would, or there is none.
+CALLS: dict[str, Callable[..., Any]] = {
+    "power:0.8": lambda a, _: cv2.LUT(a, (np.arange(256) ** 0.8).round().astype(np.uint8)),
+    "convert:f32": lambda a, _: floats(a),
+    "xyy": lambda a, _: cv2.cvtColor(floats(a), cv2.COLOR_RGB2XYZ),
+    "extremes": lambda a, _: cv2.minMaxLoc(a.reshape(SIDE, -1)),
+    "split": lambda a, _: cv2.split(a),
+    "components": lambda a, _: cv2.connectedComponents(a),
+    "matmul": lambda a, b: cv2.gemm(floats(a), floats(b), 1, np.empty(0), 0),
+    "idft": lambda a, _: cv2.idft(floats(a), flags=cv2.DFT_SCALE),
+    "affine": lambda a, _: cv2.warpAffine(a, AFFINE, (SIDE, SIDE)),
+    "perspective": lambda a, _: cv2.warpPerspective(a, PERSPECTIVE, (SIDE, SIDE)),
+}
+# A crop is a view in OpenCV, and its core has no Deriche filter.
+LEFT_OUT = ("crop", "deriche")
+
+
+def opencv_milliseconds(chain: str, image: np.ndarray) -> float:
+    call = CALLS.get(chain) or CALLS.get(chain.split(":")[0]) or MEANINGS[chain].function
+    other = image.copy()
+    return 1e3 * statistics.median(timeit.repeat(lambda: call(image, other), number=1, repeat=7)[2:])
+
+
+def main(program: str) -> None:
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    cv2.setNumThreads(1)
+    scene = cv2.resize(pictures.texture(SIDE // 4, SIDE // 4, 0, 3), (SIDE, SIDE))
+    lines = subprocess.run([program, "--seconds", "0.05", "operators"], capture_output=True, text=True, check=True)
+    ratios: dict[str, float] = {}
+    for chain, channels, ours in re.findall(r"(\S+) \((\d) channels\) +([\d.]+) ms", lines.stdout):
+        name = re.split("[:,]", chain)[0]
+        if name in ratios or name in LEFT_OUT:
+            continue
+        image = np.ascontiguousarray(scene[: SIDE // 3 * 3 if name == "merge" else SIDE, :, : int(channels)].squeeze())
+        theirs = opencv_milliseconds(chain, image)
+        ratios[name] = float(ours) / theirs
+        print(f"{chain[:24]:24} {float(ours):8.2f} ms, OpenCV {theirs:8.2f} ms {ratios[name]:6.2f}")
+    print(f"Geometric mean of {len(ratios)} ratios: {statistics.geometric_mean(ratios.values()):.2f}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
