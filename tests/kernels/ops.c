@@ -60,5 +60,6 @@ KERNEL_CASE(operators_on_bytes, 0) {
 
 /* One size, since each new one costs an FFT plan. */
 KERNEL_CASE(operators_of_libraries, 1e-5) {
-    try_chains(trial, 30, 30, trial_int(trial, 1, 2), (Depth)trial_int(trial, DEPTH_U8, DEPTH_F32), true);
+    for (int channels = 1; channels <= 2; channels++)
+        try_chains(trial, 30, 30, channels, (Depth)trial_int(trial, DEPTH_U8, DEPTH_F32), true);
 }

@@ -1,7 +1,7 @@
 /* NPP's time for the operators that `bench-kernels operators` times, measured the same way: the median wall
  * time of 128 calls that go round 16 images of 2048 x 2048 RGB bytes. It needs the whole CUDA toolkit:
  *
- *     nvcc -O2 tests/bench/npp/compare.cu -lnppc -lnppial -lnppicc -lnppidei -lnppif -lnppim -lnppist
+ *     nvcc -O2 tests/bench/npp/compare.cu -lnppc -lnppial -lnppicc -lnppidei -lnppif -lnppig -lnppim -lnppist
  * -lnppitc
  */
 #include <algorithm>
