@@ -165,6 +165,7 @@ const void *gpu_input(GpuStream *stream, const void *host, size_t bytes) {
 }
 
 bool gpu_decode_jpegs(GpuStream *stream, const GpuJpeg *jpegs, int count) {
+    stream_flush(stream);
     return stream->problem.status != STATUS_OK || stream->backend->decode_jpegs(stream->handle, jpegs, count);
 }
 

@@ -78,7 +78,8 @@ GpuBuffer gpu_alloc(GpuStream *stream, size_t bytes);
  * valid and unchanged for as long as steps use them. */
 const void *gpu_input(GpuStream *stream, const void *host, size_t bytes);
 
-/* Starts the device's JPEG decoder on fresh scratch memory. Returns false if it declines any of the files. */
+/* Starts the steps so far, and the device's JPEG decoder on fresh scratch memory. Wait before adding more
+ * steps. Returns false if it declines any of the files. */
 bool gpu_decode_jpegs(GpuStream *stream, const GpuJpeg *jpegs, int count);
 
 /* Returns device memory for kernels to fill completely, and not to read, which reaches `host` by the next

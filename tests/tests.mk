@@ -7,7 +7,7 @@ TEST_PROGRAMS := $(BUILD)/test-kernels $(UNIT_TESTS)
 $(BUILD)/server.a: $(SERVER_OBJECTS)
 	@rm -f $@ && $(AR) rcs $@ $^
 
-$(BUILD)/test-kernels: $(call objects,$(wildcard tests/kernels/*.c)) $(COMPUTE_OBJECTS)
+$(BUILD)/test-kernels: $(call objects,$(wildcard tests/kernels/*.c)) $(COMPUTE_OBJECTS) $(BUILD)/server.a
 	@echo "LINK $@"
 	@$(link) -lcmocka
 

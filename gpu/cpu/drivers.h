@@ -1,7 +1,13 @@
 /* Turns each KERNEL_* line into loops for the CPU. The Makefile puts this file before each kernel header. */
 #pragma once
 
-#include "gpu/cpu/clones.h"
+/* The loader's choice between clones runs before ThreadSanitizer is ready, and clones slow checked builds. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(__SANITIZE_ADDRESS__)
+#define CPU_CLONES __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define CPU_CLONES
+#endif
 
 #define CPU_REGISTER(name, Args, by_rows) \
     _Static_assert(offsetof(Args, grid) == 0, "the grid comes first"); \

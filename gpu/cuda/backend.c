@@ -127,6 +127,7 @@ static Status wait_for_stream(BackendStream *stream, Problem *problem) {
         problem_set(&stream->problem, STATUS_NO_ANSWER, "no_convergence",
                     "The eigenvalue solver did not converge on this data.");
     *stream->solver_result = 0;
+    stream->is_decoding = false;
     const Status status = stream->problem.status;
     if (status != STATUS_OK)
         *problem = stream->problem;

@@ -67,8 +67,9 @@ bool cuda_decode_jpegs(BackendStream *stream, const GpuJpeg *jpegs, int count) {
         targets[i] = (nvjpegImage_t){{target.data}, {(size_t)target.width * (size_t)target.channels}};
     }
     /* A state may not be used again while the hardware still works from it. */
-    if (!cuda_check(stream, cudaStreamSynchronize(stream->stream)))
+    if (stream->is_decoding && !cuda_check(stream, cudaStreamSynchronize(stream->stream)))
         return true;
+    stream->is_decoding = true;
     if (!stream->jpeg)
         stream->jpeg = calloc(1, sizeof *stream->jpeg);
     if (stream->jpeg && set_up(stream->jpeg, count, jpegs[0].target.channels) &&

@@ -17,6 +17,7 @@ struct BackendStream {
     struct GraphCache *graphs;
     struct FftPlans *fft_plans;
     struct JpegDecoder *jpeg;
+    bool is_decoding; /* since the last wait */
 };
 
 /* Records the stream's first failure. Each returns whether the call succeeded. */

@@ -4,7 +4,7 @@
 /* These bound the scratch memory: a target of `fused` needs 2.8 MB. The CPU takes one target at a time, to
  * keep that in its cache.
  */
-enum { FUSED_PROBES_AT_ONCE = 40, CAMSHIFT_PROBES_AT_ONCE = 128, SURVEY_PROBES = 3 };
+enum { FUSED_PROBES_AT_ONCE = 40, CAMSHIFT_PROBES_AT_ONCE = 80, SURVEY_PROBES = 3 };
 
 static const Tuning FUSED_TUNING = {
     .has_filters = true,

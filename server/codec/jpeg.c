@@ -76,8 +76,7 @@ static bool suits_device(const Decoding *decoding, j_decompress_ptr jpeg) {
     return plain && decoding->options.device_reads_jpeg && decoding->orientation <= 1 && !jpeg->arith_code &&
            !jpeg_has_multiple_scans(jpeg) &&
            (size_t)jpeg->image_width * jpeg->image_height >= LEAST_DEVICE_PIXELS &&
-           max_i((int)jpeg->image_width, (int)jpeg->image_height) <= MOST_DEVICE_SIDE &&
-           jpeg_scan_is_whole(jpeg);
+           max_i((int)jpeg->image_width, (int)jpeg->image_height) <= MOST_DEVICE_SIDE;
 }
 
 /* In place. Adobe's programs, and all that follow them, store the inks inverted. */
@@ -128,7 +127,9 @@ static Status read_jpeg(Decoding *decoding, j_decompress_ptr jpeg) {
     jpeg_calc_output_dimensions(jpeg);
     TRY(decoding_set_size(decoding, jpeg->output_width, jpeg->output_height, jpeg->output_components,
                           DEPTH_U8));
-    if (!suits_device(decoding, jpeg))
+    if (suits_device(decoding, jpeg))
+        decoding->picture.scan = jpeg_scan_prepare(decoding->pool, jpeg);
+    if (!decoding->picture.scan.data)
         return read_pixels(decoding, jpeg);
     decoding->picture.jpeg = decoding->file;
     return STATUS_OK;

@@ -1,185 +1,103 @@
 #include "server/codec/jpeg_scan.h"
 
-#include <endian.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
 
-#include "gpu/cpu/clones.h"
-#include "gpu/kernel.h"
+#include <jpeglib.h>
+
+#include "gpu/kernels/jpeg/scan.h"
 
 enum {
-    TABLES = 2, /* of each kind, in a baseline file */
-    PEEK_BITS = 11,
-    LONGEST_CODE = 16,
-    END_OF_BLOCK = 128, /* as a number of coefficients */
-    LONGEST_RUN = 16,
-    PADDING = DCTSIZE2 * 4 + 16, /* bytes that a block may read past the data before that is noticed */
+    MOST_DATA_BYTES = 1 << 27 /* places in bits fit an int */,
+    SPARE_BYTES = 8,
+    TABLES_OF_A_KIND = SCAN_TABLES / 2
 };
 
-/* What one or two symbols take up. No bits means a code that is longer than PEEK_BITS, or none. */
-typedef struct {
-    uint8_t bits, coefficients;
-} Stride;
-
-typedef struct {
-    const JHUFF_TBL *source;
-    bool is_dc;
-    uint8_t lengths[1 << PEEK_BITS]; /* of the codes alone */
-    Stride singles[1 << PEEK_BITS], pairs[1 << PEEK_BITS];
-} Table;
-
-typedef struct {
-    const uint8_t *next;
-    uint64_t window; /* from its highest bit down */
-    unsigned count;
-} Bits;
-
-/* No bits for a symbol that 8-bit samples cannot need. */
-static Stride stride_of(const Table *table, int length, int symbol) {
-    const int size = table->is_dc ? symbol : symbol & 15, run = table->is_dc ? 0 : symbol >> 4;
-    if (size > (table->is_dc ? 11 : 10) || (size == 0 && run != 0 && run != LONGEST_RUN - 1))
-        return (Stride){0};
-    return (Stride){(uint8_t)(length + size),
-                    (uint8_t)(symbol == 0 && !table->is_dc ? END_OF_BLOCK : run + 1)};
-}
-
-static void pair_up(Table *table) {
-    for (unsigned peek = 0; peek < 1 << PEEK_BITS; peek++) {
-        const Stride first = table->pairs[peek] = table->singles[peek];
-        if (first.bits == 0 || first.bits >= PEEK_BITS || first.coefficients == END_OF_BLOCK)
-            continue;
-        const unsigned rest = peek << first.bits & ((1 << PEEK_BITS) - 1);
-        const Stride second = table->singles[rest];
-        if (second.bits > 0 && table->lengths[rest] + first.bits <= PEEK_BITS)
-            table->pairs[peek] = (Stride){first.bits + second.bits, first.coefficients + second.coefficients};
-    }
-}
-
-static bool build_table(Table *table, const JHUFF_TBL *source, bool is_dc) {
-    if (table->source || !source)
-        return source != NULL;
-    table->source = source;
-    table->is_dc = is_dc;
-    for (unsigned length = 1, code = 0, index = 0; length <= LONGEST_CODE; length++, code *= 2) {
-        if (code + source->bits[length] >= 1U << length)
+static bool take_table(HuffmanTable *table, const JHUFF_TBL *source) {
+    if (!source)
+        return false;
+    memcpy(table->symbols, source->huffval, sizeof table->symbols);
+    for (int length = 1, code = 0, index = 0; length <= LONGEST_CODE; length++, code *= 2) {
+        table->offsets[length] = index - code;
+        code += source->bits[length];
+        index += source->bits[length];
+        if (code >= 1 << length)
             return false;
-        for (int left = source->bits[length]; left > 0; left--, code++, index++) {
-            const Stride stride = stride_of(table, (int)length, source->huffval[index]);
-            for (unsigned i = 0; length <= PEEK_BITS && i < 1U << (PEEK_BITS - length); i++) {
-                table->singles[code << (PEEK_BITS - length) | i] = stride;
-                table->lengths[code << (PEEK_BITS - length) | i] = (uint8_t)length;
-            }
-        }
+        table->limits[length] = (uint32_t)code << (LONGEST_CODE - length);
     }
-    if (!is_dc)
-        pair_up(table);
     return true;
 }
 
-static Stride long_stride(const Table *table, uint64_t window) {
-    for (unsigned length = 1, first = 0, index = 0; length <= LONGEST_CODE; length++) {
-        const unsigned offset = (unsigned)(window >> (64 - length)) - first,
-                       count = table->source->bits[length];
-        if (offset < count)
-            return stride_of(table, (int)length, table->source->huffval[index + offset]);
-        index += count;
-        first = 2 * (first + count);
-    }
-    return (Stride){0};
-}
-
-/* Returns the coefficients passed, or more than a block can hold for a bad code. */
-KERNEL_FN int advance(Bits *bits, const Table *table, const Stride *strides) {
-    uint64_t more;
-    memcpy(&more, bits->next, sizeof more);
-    bits->window |= be64toh(more) >> bits->count;
-    bits->next += (63 - bits->count) / 8;
-    bits->count |= 56;
-    Stride stride = strides[bits->window >> (64 - PEEK_BITS)];
-    if (__builtin_expect(stride.bits == 0, false) && (stride = long_stride(table, bits->window)).bits == 0)
-        return 2 * END_OF_BLOCK;
-    bits->window <<= stride.bits;
-    bits->count -= stride.bits;
-    return stride.coefficients;
-}
-
-KERNEL_FN bool skip_block(Bits *bits, const Table *dc, const Table *ac) {
-    int passed = advance(bits, dc, dc->singles);
-    while (passed < DCTSIZE2 - LONGEST_RUN)
-        passed += advance(bits, ac, ac->pairs);
-    while (passed < DCTSIZE2)
-        passed += advance(bits, ac, ac->singles);
-    return passed == DCTSIZE2 || (passed > END_OF_BLOCK && passed < END_OF_BLOCK + DCTSIZE2);
-}
-
-typedef struct {
-    Table dc[TABLES], ac[TABLES];
-    const jpeg_component_info *blocks[D_MAX_BLOCKS_IN_MCU]; /* of a unit */
-    int block_count;
-    uint8_t data[]; /* of one interval between restarts */
-} Walk;
-
-static bool prepare(Walk *walk, const struct jpeg_decompress_struct *jpeg) {
+static bool take_header(JpegScan *scan, const struct jpeg_decompress_struct *jpeg) {
     for (int i = 0; i < jpeg->comps_in_scan; i++) {
         const jpeg_component_info *part = jpeg->cur_comp_info[i];
-        const unsigned dc = (unsigned)part->dc_tbl_no, ac = (unsigned)part->ac_tbl_no;
-        const int blocks = part->h_samp_factor * part->v_samp_factor;
-        if (part->component_index != i || dc >= TABLES || ac >= TABLES ||
+        const int dc = part->dc_tbl_no, ac = part->ac_tbl_no,
+                  blocks = part->h_samp_factor * part->v_samp_factor;
+        if (part->component_index != i || max_i(dc, ac) >= TABLES_OF_A_KIND ||
             part->quant_tbl_no >= NUM_QUANT_TBLS || !jpeg->quant_tbl_ptrs[part->quant_tbl_no] ||
-            walk->block_count + blocks > D_MAX_BLOCKS_IN_MCU ||
-            !build_table(&walk->dc[dc], jpeg->dc_huff_tbl_ptrs[dc], true) ||
-            !build_table(&walk->ac[ac], jpeg->ac_huff_tbl_ptrs[ac], false))
+            scan->unit_blocks + blocks > MOST_UNIT_BLOCKS ||
+            !take_table(&scan->tables[dc], jpeg->dc_huff_tbl_ptrs[dc]) ||
+            !take_table(&scan->tables[TABLES_OF_A_KIND + ac], jpeg->ac_huff_tbl_ptrs[ac]))
             return false;
         for (int block = 0; block < blocks; block++)
-            walk->blocks[walk->block_count++] = part;
+            scan->table_choices |= (uint32_t)(dc | ac << 1) << 2 * scan->unit_blocks++;
     }
+    scan->units = divide_up((int)jpeg->image_width, DCTSIZE * jpeg->max_h_samp_factor) *
+                  divide_up((int)jpeg->image_height, DCTSIZE * jpeg->max_v_samp_factor);
+    scan->interval_units = jpeg->restart_interval ? (int)jpeg->restart_interval : scan->units;
+    scan->intervals = divide_up(scan->units, scan->interval_units);
     return jpeg->Ss == 0 && jpeg->Se == DCTSIZE2 - 1 && jpeg->Ah == 0 && jpeg->Al == 0;
 }
 
-/* Copies the data up to the next marker without its stuffed zeros, and returns that marker, or -1. */
-static int take_interval(const uint8_t **next, const uint8_t *end, uint8_t *data, size_t *size) {
-    for (*size = 0;; ++*size) {
-        const uint8_t *escape = memchr(*next, UINT8_MAX, (size_t)(end - *next));
-        if (!escape || escape + 1 == end)
+/* Appends the data up to the next marker without its stuffed zeros, and returns that marker, or -1. */
+static int take_interval(Bytes *file, uint8_t *data, uint32_t *size) {
+    for (;; ++*size) {
+        const uint8_t *escape = memchr(file->data, UINT8_MAX, file->size);
+        const size_t before = escape ? (size_t)(escape - file->data) : file->size;
+        if (before + 2 > file->size)
             return -1;
-        memcpy(data + *size, *next, (size_t)(escape + 1 - *next));
-        *size += (size_t)(escape - *next);
-        *next = escape + 2;
+        memcpy(data + *size, file->data, before + 1);
+        *size += (uint32_t)before;
+        *file = bytes_after(*file, before + 2);
         if (escape[1] != 0)
             return escape[1];
     }
 }
 
-CPU_CLONES static bool holds_units(Walk *walk, size_t size, int units) {
-    Bits bits = {walk->data};
-    for (int unit = 0; unit < units; unit++)
-        for (int i = 0; i < walk->block_count; i++)
-            if (bits.next > walk->data + size + sizeof bits.window ||
-                !skip_block(&bits, &walk->dc[walk->blocks[i]->dc_tbl_no],
-                            &walk->ac[walk->blocks[i]->ac_tbl_no]))
-                return false;
-    return (size_t)(bits.next - walk->data) - bits.count / 8 == size;
-}
-
-static bool walk_scan(Walk *walk, const struct jpeg_decompress_struct *jpeg) {
-    const uint8_t *next = jpeg->src->next_input_byte, *end = next + jpeg->src->bytes_in_buffer;
-    int left = divide_up((int)jpeg->image_width, DCTSIZE * jpeg->max_h_samp_factor) *
-               divide_up((int)jpeg->image_height, DCTSIZE * jpeg->max_v_samp_factor);
-    for (int interval = 0; left > 0; interval++) {
-        const int units = jpeg->restart_interval ? min_i((int)jpeg->restart_interval, left) : left;
-        left -= units;
-        size_t size;
-        if (take_interval(&next, end, walk->data, &size) !=
-                (left > 0 ? JPEG_RST0 + interval % 8 : JPEG_EOI) ||
-            !holds_units(walk, size, units))
+static bool take_data(JpegScan *scan, Bytes file) {
+    ScanChunk *chunks = (ScanChunk *)(scan + 1);
+    uint8_t *data = (uint8_t *)scan + scan->data_offset;
+    uint32_t size = 0;
+    for (int interval = 0; interval < scan->intervals; interval++) {
+        uint32_t start = size;
+        if (take_interval(&file, data, &size) !=
+            (interval + 1 < scan->intervals ? JPEG_RST0 + interval % 8 : JPEG_EOI))
             return false;
+        for (; start < size; start += CHUNK_BYTES)
+            chunks[scan->chunk_count++] = (ScanChunk){
+                8 * start, 8 * (uint32_t)min_i((int)start + CHUNK_BYTES, (int)size), 8 * size, interval};
     }
-    return next == end;
+    return file.size == 0;
 }
 
-bool jpeg_scan_is_whole(const struct jpeg_decompress_struct *jpeg) {
-    Walk *walk = calloc(1, sizeof *walk + jpeg->src->bytes_in_buffer + PADDING);
-    const bool whole = walk && prepare(walk, jpeg) && walk_scan(walk, jpeg);
-    free(walk);
-    return whole;
+Bytes jpeg_scan_prepare(Pool *pool, const struct jpeg_decompress_struct *jpeg) {
+    const Bytes file = bytes_of(jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer);
+    JpegScan header = {0};
+    if (file.size > MOST_DATA_BYTES || !take_header(&header, jpeg) ||
+        (size_t)header.intervals > file.size / 2)
+        return (Bytes){0};
+    header.data_offset =
+        (uint32_t)(sizeof header + (file.size / CHUNK_BYTES + (size_t)header.intervals) * sizeof(ScanChunk));
+    const size_t bytes = header.data_offset + file.size + SPARE_BYTES;
+    JpegScan *scan = pool_alloc(pool, bytes);
+    if (!scan)
+        return (Bytes){0};
+    *scan = header;
+    return take_data(scan, file) ? bytes_of(scan, bytes) : (Bytes){0};
+}
+
+void jpeg_scan_check(GpuStream *stream, Bytes prepared, int *whole) {
+    const JpegScan *scan = (const JpegScan *)prepared.data;
+    GPU_RUN(stream, jpeg_check_scan, {1, 1}, gpu_input(stream, scan, prepared.size),
+            GPU_SCRATCH(stream, ChunkWalk, scan->chunk_count), GPU_SCRATCH(stream, int, scan->intervals),
+            GPU_OUTPUT(stream, whole, 1));
 }

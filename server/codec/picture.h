@@ -12,9 +12,9 @@ typedef enum {
 
 /* An upright image on its way to a job. */
 typedef struct {
-    Image image;    /* in host memory; `data` is NULL if the device will decode `jpeg` */
-    bool has_alpha; /* the last channel is opacity, not a band */
-    Bytes jpeg;
+    Image image;                     /* in host memory; `data` is NULL if the device will decode `jpeg` */
+    bool has_alpha;                  /* the last channel is opacity, not a band */
+    Bytes jpeg, scan;                /* the file, and its data as jpeg_scan_check takes it */
     const struct Prepared *prepared; /* with `pre`: what was sent. `image` then has no data. */
 } Picture;
 

@@ -1,5 +1,6 @@
 #include "server/queue/load.h"
 
+#include "server/codec/jpeg_scan.h"
 #include "server/ops/pre.h"
 
 static const char DECLINED[] = "jpeg_declined";
@@ -8,24 +9,36 @@ static const char DECLINED[] = "jpeg_declined";
 typedef struct {
     GpuJpeg jpegs[MOST_JPEGS_AT_ONCE];
     Job *owners[MOST_JPEGS_AT_ONCE];
+    Bytes scans[MOST_JPEGS_AT_ONCE];
     int count;
 } Pile;
+
+static void decline(Job *job) {
+    problem_set(&job->problem, STATUS_UNSUPPORTED, DECLINED, "The device cannot decode this JPEG file.");
+}
 
 /* Halves a pile that fails, until the files at fault stand alone. */
 static void decode_range(GpuStream *stream, const Pile *pile, int first, int count) {
     if (count == 0 || gpu_decode_jpegs(stream, pile->jpegs + first, count))
         return;
     if (count == 1) {
-        problem_set(&pile->owners[first]->problem, STATUS_UNSUPPORTED, DECLINED,
-                    "The device cannot decode this JPEG file.");
+        decline(pile->owners[first]);
         return;
     }
     decode_range(stream, pile, first, count / 2);
     decode_range(stream, pile, first + count / 2, count - count / 2);
 }
 
+/* The check runs while the decoder does, and a job with a damaged file never sees its pixels. */
 static void decode_pile(GpuStream *stream, Pile *pile) {
+    int whole[MOST_JPEGS_AT_ONCE];
+    GPU_EACH(stream, i, pile->count)
+        jpeg_scan_check(stream, pile->scans[i], &whole[i]);
     decode_range(stream, pile, 0, pile->count);
+    if (pile->count > 0 && gpu_wait(stream) == STATUS_OK)
+        for (int i = 0; i < pile->count; i++)
+            if (!whole[i])
+                decline(pile->owners[i]);
     pile->count = 0;
 }
 
@@ -42,6 +55,7 @@ static void load_job(GpuStream *stream, Job *job, const Picture *pictures, Pile 
         image->data = gpu_scratch(stream, image_bytes(*image));
         Pile *pile = image->channels == 1 ? grey : colour;
         pile->owners[pile->count] = job;
+        pile->scans[pile->count] = pictures[i].scan;
         pile->jpegs[pile->count++] = (GpuJpeg){pictures[i].jpeg.data, pictures[i].jpeg.size, *image};
         if (pile->count == MOST_JPEGS_AT_ONCE)
             decode_pile(stream, pile);

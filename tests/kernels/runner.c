@@ -59,6 +59,7 @@ static double float_difference(const float *expected, const float *actual, size_
 }
 
 static void compare(const Trial *expected, const Trial *actual, double tolerance, int seed) {
+    g_assert(expected->outputs && actual->outputs);
     assert_true(expected->outputs->len > 0);
     assert_int_equal(expected->outputs->len, actual->outputs->len);
     for (guint i = 0; i < expected->outputs->len; i++) {

@@ -91,7 +91,7 @@ def main():
         workload = WORKLOADS[name]()
         columns = [run_job(url, workload, options.clients, options.seconds) for url in options.urls]
         for clients, *row in zip(options.clients, *columns, strict=True):
-            ratio = f"  x{row[0].rate / row[-1].rate:.1f}" if len(row) > 1 and row[-1].rate else ""
+            ratio = f"  x{row[0].rate / row[-1].rate:.1f}" if len(row) > 1 and row[-1].rate >= 1 else ""
             print(f"{name:17}{clients:4} clients", " | ".join(map(str, row)) + ratio, flush=True)
 
 

@@ -3,7 +3,8 @@
 mixed      short jobs' latency while long ones run
 overload   the rate with ten times as many clients as --max-requests; start the server with a small one
 sessions   opens 10,000 tracking sessions, and sends each a frame
-soak:N:PID N minutes of all jobs at once, with the memory of that process every tenth of the time
+soak:N:PID N minutes of all jobs at once, with the memory of that process every tenth of the time: after an idle spell for
+           the first, fifth and last
 """
 
 import re
@@ -86,6 +87,7 @@ def soak(url, minutes, process):
                     pool.map(lambda workload, clients=1 + rounds % 7: measure(url, workload, clients, 1), chosen)
                 )
             assert not any(result.broken for result in results)
+        time.sleep(21 * (tenth in (1, 5, 10)))  # long enough for the server to give its spare buffers back
         resident = int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{process}/status").read_text())[1]) / 1024
         device = gauge(url, "sightd_device_memory_bytes") / 2**20
         print(f"{time.monotonic() - start:6.0f} s  host {resident:6.0f} MB  device {device:6.0f} MB", flush=True)

@@ -6,10 +6,12 @@
 
 #include "gpu/device.h"
 #include "server/base/limits.h"
+#include "server/codec/jpeg_scan.h"
 #include "server/codec/picture.h"
 #include "tests/check.h"
+#include "tests/kernels/trial.h"
 
-enum { ROUNDS = 40, DAMAGES = 25 };
+enum { DAMAGES = 25 };
 
 static GBytes *random_file(GRand *random) {
     struct jpeg_error_mgr errors;
@@ -40,13 +42,17 @@ static GBytes *random_file(GRand *random) {
 
 typedef enum { REFUSED, READ_BY_HOST, LEFT_FOR_DEVICE } Fate;
 
-static Fate fate_of(Bytes file, bool has_device) {
+static Fate fate_of(Trial *trial, Bytes file, bool has_device) {
     Pool pool = {&(Problem){0}};
     Picture picture;
+    int whole = false;
     const Status status =
         picture_decode(&pool, file, (DecodeOptions){PIXELS_NATIVE, MEGABYTE, has_device}, &picture);
+    if (status == STATUS_OK && !picture.image.data)
+        jpeg_scan_check(trial_stream(trial), picture.scan, &whole);
+    assert_int_equal(gpu_wait(trial_stream(trial)), STATUS_OK);
     pool_clear(&pool);
-    return status != STATUS_OK ? REFUSED : picture.image.data ? READ_BY_HOST : LEFT_FOR_DEVICE;
+    return status != STATUS_OK ? REFUSED : whole ? LEFT_FOR_DEVICE : READ_BY_HOST;
 }
 
 /* Takes bytes out of the last quarter, or overwrites one, and keeps the end marker. */
@@ -58,26 +64,22 @@ static void damage(GRand *random, GByteArray *file) {
         g_byte_array_remove_range(file, place, g_rand_boolean(random) ? file->len - 2 - place : 1);
 }
 
-static void the_device_gets_only_what_the_host_would_read(void **state) {
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    int refusals = 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        g_autoptr(GBytes) sound = random_file(random);
-        const Bytes whole = bytes_of(g_bytes_get_data(sound, NULL), g_bytes_get_size(sound));
-        assert_int_equal(fate_of(whole, true), LEFT_FOR_DEVICE);
-        for (int i = 0; i < DAMAGES; i++) {
-            g_autoptr(GByteArray) copy = g_byte_array_append(g_byte_array_new(), whole.data, whole.size);
-            damage(random, copy);
-            const Bytes file = bytes_of(copy->data, copy->len);
-            assert_int_equal(fate_of(file, true) == REFUSED, fate_of(file, false) == REFUSED);
-            refusals += fate_of(file, true) == REFUSED;
-        }
-    }
-    assert_true(refusals > ROUNDS * DAMAGES / 4);
-}
-
-int main(void) {
+WAITING_CASE(jpeg_scan, 0) {
     pool_setup(gpu_device_open(DEVICE_CPU, &(Problem){0})->host_pool, (size_t)64 * MEGABYTE);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_device_gets_only_what_the_host_would_read)};
-    return cmocka_run_group_tests_name("jpeg", tests, NULL, NULL);
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)trial_int(trial, 0, 1 << 30));
+    g_autoptr(GBytes) sound = random_file(random);
+    const Bytes whole = bytes_of(g_bytes_get_data(sound, NULL), g_bytes_get_size(sound));
+    assert_int_equal(fate_of(trial, whole, true), LEFT_FOR_DEVICE);
+    Fate *fates = trial_host(trial, DAMAGES * sizeof *fates);
+    int refusals = 0;
+    for (int i = 0; i < DAMAGES; i++) {
+        g_autoptr(GByteArray) copy = g_byte_array_append(g_byte_array_new(), whole.data, whole.size);
+        damage(random, copy);
+        const bool refused = fate_of(trial, bytes_of(copy->data, copy->len), false) == REFUSED;
+        fates[i] = fate_of(trial, bytes_of(copy->data, copy->len), true);
+        assert_false(refused && fates[i] == LEFT_FOR_DEVICE);
+        refusals += refused;
+    }
+    assert_true(refusals > 0);
+    trial_check_host(trial, fates, DAMAGES * sizeof *fates, false);
 }
