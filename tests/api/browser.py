@@ -1,10 +1,11 @@
 """Debian's Chromium, with a video file for a camera."""
 
 import cv2
-from processes import wait_for
 from selenium import webdriver
+from selenium.common import TimeoutException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.wait import WebDriverWait
 
 PATIENCE_SECONDS = 30
 
@@ -46,8 +47,8 @@ class Browser:
 
     def wait(self, condition):
         try:
-            return wait_for(condition, PATIENCE_SECONDS)
-        except AssertionError as error:
+            return WebDriverWait(self.driver, PATIENCE_SECONDS, 0.1).until(lambda _: condition())
+        except TimeoutException as error:
             raise AssertionError(f"{self.text('main')}\n{self.faults()}") from error
 
     def find(self, selector, index=0):
@@ -81,9 +82,9 @@ class Browser:
         self.driver.find_element(By.XPATH, f"//button[.='{label}']/../input").send_keys("\n".join(map(str, files)))
 
     def drag(self, box, size):
-        """Over a box of a frame of this size, which is as high as its canvas."""
+        """Over a box of a frame of this size."""
         canvas = self.find(".stage canvas")
-        scale = canvas.size["height"] / size[1]
+        scale = min(canvas.size["width"] / size[0], canvas.size["height"] / size[1])
         x, y, width, height = box
         actions = webdriver.ActionChains(self.driver, duration=0)
         actions.move_to_element_with_offset(canvas, (x - size[0] / 2) * scale, (y - size[1] / 2) * scale)

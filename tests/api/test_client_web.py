@@ -14,7 +14,7 @@ from pictures import encode, texture
 from processes import Server
 
 pytestmark = pytest.mark.client
-VIEWS = ["track", "faces", "flow", "align", "mosaic", "operators", "metrics", "api"]
+VIEWS = ["Track", "Faces", "Flow", "Align", "Mosaic", "Operators", "Metrics", "API"]
 
 
 @pytest.fixture(scope="module")
@@ -62,11 +62,12 @@ def test_the_policy_allows_nothing_inline_or_from_elsewhere(server):
 
 def test_every_view_fits_a_phone_and_shows_curl(page, server):
     page.open(server.url, 360, 740)
-    for index in range(len(VIEWS)):
-        page.find("nav a", index).click()
-        page.wait(lambda index=index: page.find("nav a", index).get_attribute("aria-current") == "page")
+    assert page.texts("nav a") == VIEWS
+    for view in VIEWS:
+        page.run("location.hash = arguments[0]", view.lower())
+        page.expect("[aria-current=page]", view)
         page.expect(".curl pre", f"{server.url}/")
-        assert page.run("return document.documentElement.scrollWidth") == 360, VIEWS[index]
+        assert page.run("return document.documentElement.scrollWidth") == 360, view
         assert page.text(".notice") == ""
     page.wait(lambda: server.api.get("/v1/sessions").json()["sessions"] == [])
 
@@ -107,7 +108,7 @@ def session_of(server):
 
 
 def test_a_dragged_box_is_tracked_on_the_camera(page, server):
-    page.open(f"{server.url}/#track")
+    page.open(f"{server.url}/#track", 640, 720)
     page.press("Camera")
     page.wait(lambda: page.text("[aria-pressed=true]") == "Camera")
     page.drag((40, 40, 80, 80), (320, 160))
@@ -127,7 +128,7 @@ def test_every_frame_of_a_video_file_is_tracked(page, server, tmp_path, rate):
     for number in range(10):
         writer.write(cv2.imdecode(np.frombuffer(frame(number), np.uint8), cv2.IMREAD_COLOR))
     writer.release()
-    page.open(f"{server.url}/#track")
+    page.open(f"{server.url}/#track", 640, 720)
     page.choose("Video…", tmp_path / "clip.webm")
     page.wait(lambda: "Play" in page.texts("button") and not page.texts("[aria-pressed=true]"))
     page.drag((42, 42, 36, 36), (200, 160))

@@ -20,6 +20,8 @@ export function operators(view) {
     if (!player.source) return;
     const answer = await view.api.process(player.grab(), chain.value.trim());
     const isImage = answer instanceof Blob;
+    view.outputs = { process: isImage ? answer.type.replace("image/", "result.") : "" };
+    view.showCommands();
     const shown = isImage && answer.type === "image/tiff" ? await stretched(answer) : answer;
     numbers.hidden = isImage;
     numbers.textContent = isImage ? "" : JSON.stringify(answer).replaceAll(",", ", ");
@@ -39,7 +41,6 @@ export function operators(view) {
   }
 
   chain.onchange = () => use(chain.value);
-  view.outputs = { process: "result.png" };
   view.cleanups.push(() => showBlob(result));
   view.guarded(async () => {
     const { json } = await view.quiet.request("GET", "/v1/operators");

@@ -17,8 +17,8 @@ export class View {
     this.notice = h("p", { className: "notice", onclick: () => this.say("") });
     this.notice.setAttribute("role", "alert");
     this.curl = curlBox();
-    /** @type {Map<string, string>} the latest command of each kind */
-    this.commands = new Map();
+    /** @type {Map<string, import("./sightd.js").Call>} the latest request of each kind */
+    this.calls = new Map();
     /** The file that curl should save a reply in, by the last segment of the route. */
     this.outputs = {};
     /** @type {unknown} the job whose failure the notice tells of */
@@ -29,10 +29,13 @@ export class View {
   showCall(call) {
     const kind = call.method === "PUT" ? "PUT" : new URL(call.url).pathname.split("/").pop() ?? "";
     if (call.method === "DELETE") return;
-    if (call.method === "PUT") this.commands.clear();
-    const url = call.url.replace(/[?&]frame=\d+$/, "");
-    this.commands.set(kind, curlOf({ ...call, url }, !!this.api.key, this.outputs[kind]));
-    const text = [...this.commands.values()].join("\n");
+    if (call.method === "PUT") this.calls.clear();
+    this.calls.set(kind, { ...call, url: call.url.replace(/[?&]frame=\d+$/, "") });
+    this.showCommands();
+  }
+
+  showCommands() {
+    const text = [...this.calls].map(([kind, call]) => curlOf(call, !!this.api.key, this.outputs[kind])).join("\n");
     if (this.curl.commands.textContent !== text) this.curl.commands.textContent = text;
   }
 
