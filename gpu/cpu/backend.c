@@ -1,11 +1,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "gpu/clock.h"
 #include "gpu/cpu/cpu.h"
 #include "gpu/cpu/threads.h"
+
+enum { HUGE_PAGE = 2 << 20 };
 
 static Status open_cpu(GpuKernel *kernels, GpuDescription *description, Problem *problem) {
     cpu_open_linalg();
@@ -22,9 +25,15 @@ static void close_stream(BackendStream *stream) {
     free(stream);
 }
 
+/* A pass over a large image in small pages takes half as long again, waiting on the TLB. */
 static void *host_alloc(size_t bytes) {
+    const bool large = bytes >= (size_t)2 * HUGE_PAGE;
     void *memory;
-    return posix_memalign(&memory, GPU_ALIGNMENT, bytes) == 0 ? memory : NULL;
+    if (posix_memalign(&memory, large ? HUGE_PAGE : GPU_ALIGNMENT, bytes) != 0)
+        return NULL;
+    if (large)
+        madvise(memory, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
 }
 
 static void *alloc(BackendStream *stream, size_t bytes) {

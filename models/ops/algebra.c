@@ -1,6 +1,7 @@
 /* The operators that BLAS and the FFT libraries do. */
 #include "gpu/kernels/ops/spectrum.h"
 #include "models/ops/fuse.h"
+#include "models/ops/scans.h"
 
 static Status plan_product(Step *step, Problem *problem) {
     const Image a = step->source, b = step->second;
@@ -40,7 +41,20 @@ static Status plan_inverse(Step *step, Problem *problem) {
     return step_plan_floats(step, problem);
 }
 
+/* Transforms each row, and returns the result transposed. */
+static Image transform_rows(GpuStream *stream, Image image, FftKind kind) {
+    const int width = kind == FFT_REAL_FORWARD ? image.width / 2 + 1 : image.width;
+    const Image rows = gpu_scratch_image(stream, width, image.height, 2, DEPTH_F32);
+    gpu_fft(stream, (GpuFft){kind, image.width, 1, image.height, image.data, rows.data});
+    return image_transposed(stream, rows, gpu_scratch(stream, image_bytes(rows)));
+}
+
 static const float *transform(GpuStream *stream, Image image, FftKind kind) {
+    /* An estimated FFTW plan walks down columns, which is slow once the image outgrows the cache. */
+    if (gpu_stream_device(stream)->kind == DEVICE_CPU) {
+        const Image half_done = transform_rows(stream, image_as_floats(stream, image), kind);
+        return transform_rows(stream, half_done, kind == FFT_REAL_FORWARD ? FFT_COMPLEX_FORWARD : kind).data;
+    }
     GpuFft fft = {kind, image.width, image.height, 1, image_as_floats(stream, image).data};
     fft.target = GPU_SCRATCH(stream, float, fft_plane_floats(&fft, true));
     gpu_fft(stream, fft);
@@ -71,9 +85,9 @@ const Operator ALGEBRA_OPERATORS[] = {
      .nanoseconds = 1, .scratch_bytes = 8, .inexact = true, .needs_second = true, .plan = plan_product,
      .run = run_product},
     {"dft", "The Fourier transform of a real or complex image, unscaled: two channels of floats.", "dft",
-     .yields = YIELDS_ARRAY, .nanoseconds = 12, .scratch_bytes = 12, .inexact = true, .plan = plan_forward,
+     .yields = YIELDS_ARRAY, .nanoseconds = 12, .scratch_bytes = 20, .inexact = true, .plan = plan_forward,
      .run = run_forward},
-    {"idft", "The inverse of dft.", "idft", .yields = YIELDS_ARRAY, .nanoseconds = 12, .scratch_bytes = 12,
+    {"idft", "The inverse of dft.", "idft", .yields = YIELDS_ARRAY, .nanoseconds = 12, .scratch_bytes = 20,
      .inexact = true, .plan = plan_inverse, .run = run_inverse,
      .arguments = {{"result", ARGUMENT_CHOICE, 0, 0, 0, "One channel or two.", CHOICES("real", "complex")}}},
     {0}};

@@ -20,7 +20,7 @@ static int lanes_for(int channels, int most) {
     return lanes;
 }
 
-/* Bytes go through the fast kernel as far as they fill its lanes, which are whole runs on either back end. */
+/* Bytes go through the fast kernel as far as they fill its lanes, which must be whole runs. */
 static void run_summary(GpuStream *stream, const Step *step) {
     const Image source = step->source;
     const bool extremes = step->op->variant == EXTREMES;

@@ -1,4 +1,6 @@
 /* The operators whose result at a pixel may depend on pixels any distance away. */
+#include "models/ops/scans.h"
+
 #include "gpu/kernels/ops/components.h"
 #include "gpu/kernels/ops/scan.h"
 #include "models/ops/fuse.h"
@@ -23,16 +25,20 @@ static Recursion deriche_terms(double alpha, bool derivative) {
         second};
 }
 
+Image image_transposed(GpuStream *stream, Image source, float *target) {
+    GPU_RUN(stream, transpose_floats,
+            {divide_up(source.height, TRANSPOSE_TILE), divide_up(source.width, TRANSPOSE_TILE)}, source,
+            target);
+    return (Image){target, source.height, source.width, source.channels, DEPTH_F32};
+}
+
 /* Filters down the columns, and returns the result transposed, in `target`. */
 static Image filter_and_turn(GpuStream *stream, Image source, Recursion terms, float *filtered,
                              float *target) {
     GPU_RUN(stream, deriche_columns, column_cells(source), source.data, filtered,
             source.width * source.channels, source.height, terms);
     source.data = filtered;
-    GPU_RUN(stream, transpose_floats,
-            {divide_up(source.height, TRANSPOSE_TILE), divide_up(source.width, TRANSPOSE_TILE)}, source,
-            target);
-    return (Image){target, source.height, source.width, source.channels, DEPTH_F32};
+    return image_transposed(stream, source, target);
 }
 
 static void run_deriche(GpuStream *stream, const Step *step) {
@@ -53,6 +59,14 @@ static Status plan_integral(Step *step, Problem *problem) {
 
 static void run_integral(GpuStream *stream, const Step *step) {
     const Image source = step->source;
+    const int length = step->target.width * source.channels;
+    /* Two stages spread over all threads. That repays a second pass on a GPU, and for floats, which add
+     * slowly. */
+    if (gpu_stream_device(stream)->kind == DEVICE_CPU && source.depth != DEPTH_F32) {
+        GPU_RUN(stream, integral_in_order, {1, 1}, source, GPU_SCRATCH(stream, float, length),
+                GPU_SCRATCH(stream, double, length), step->target.data);
+        return;
+    }
     float *along_rows = GPU_SCRATCH(stream, float, image_samples(step->target));
     GPU_RUN(stream, integral_rows, cells_for((size_t)source.height * (size_t)source.channels, ROW_CELL, 1),
             source, along_rows);

@@ -2,9 +2,11 @@
 
 import functools
 import io
+import re
 
 import cv2
 import numpy as np
+import operator_reference
 import pictures
 import pytest
 import tifffile
@@ -20,9 +22,7 @@ def tiff(image):
 
 def process(api, ops, a, b=None, **options):
     """The resulting array, or the numbers."""
-    files = (
-        {"a": tiff(a), "b": tiff(b)} if ":b" in ops.replace(":bo", "").replace(":bi", "") or "matmul" in ops else None
-    )
+    files = {"a": tiff(a), "b": tiff(b)} if re.search(r":b\b|matmul", ops) else None
     reply = api.post(
         "/v1/process", None if files else tiff(a), files=files, params={"ops": ops, "format": "raw", **options}
     )
@@ -65,14 +65,8 @@ def test_an_operator_means_what_it_does_in_opencv(api, ops):
     meaning = MEANINGS[ops]
     shapes = [(37, 27, channels, depth) for channels in meaning.channels for depth in meaning.depths]
     # Wider than a kernel's cell, and higher than its walk.
-    shapes.append(
-        (
-            2064 // meaning.channels[len(meaning.channels) // 2] + 16,
-            39,
-            meaning.channels[len(meaning.channels) // 2],
-            meaning.depths[0],
-        )
-    )
+    channels = meaning.channels[len(meaning.channels) // 2]
+    shapes.append((2064 // channels + 16, 39, channels, meaning.depths[0]))
     for shape in shapes:
         a, b = noise(*shape), noise(*shape, seed=1)
         assert_means(process(api, ops, a, b), meaning.function(a, b), meaning, ops)
@@ -200,3 +194,33 @@ def test_a_second_image_must_match(api):
     files = {"a": tiff(noise(37, 27, 3, U8)), "b": tiff(noise(37, 27, 1, U8))}
     assert "b is 37 x 27 x 1 u8" in api.post("/v1/process?ops=add:b", files=files, expect=400).json()["detail"]
     api.post("/v1/process?ops=gray,add:b", files=files)
+
+
+def test_the_reference_page_is_current(api):
+    assert operator_reference.PAGE.read_text() == operator_reference.page_for(api.get("/v1/operators").json())
+
+
+def test_every_operator_has_a_reference_to_be_tested_against(api):
+    tested = {re.split("[:,]", ops)[0] for ops in MEANINGS} | {"affine", "perspective", "components", "matmul", "idft"}
+    assert {operator["name"] for operator in api.get("/v1/operators").json()["operators"]} == tested - {""}
+
+
+def test_a_benchmark_fills_the_table_of_costs(api):
+    image, ops = noise(411, 300, 3, U8), "gray,add:3,median:5"
+    np.testing.assert_array_equal(process(api, ops, image, mode="benchmark"), process(api, ops, image, device="cpu"))
+    rows = {row["stage"]: row for row in api.get("/v1/operators/costs").json()["costs"] if "cpu" in row}
+    assert {"(upload)", "gray,add", "median", "(download)"} <= rows.keys()
+    assert (rows["gray,add"]["pixels"], rows["gray,add"]["channels"], rows["median"]["channels"]) == (411 * 300, 3, 1)
+    assert rows["median"]["cpu"]["mean_us"] > 0
+    api.post("/v1/process?ops=not&mode=benchmark&device=cpu", tiff(image), expect=400)
+
+
+@pytest.mark.parametrize("ending", ["png", "jpg"])
+def test_the_switch_tries_both_back_ends_and_changes_no_answer(api, cuda, ending):
+    file = pictures.encode(pictures.texture(96, 80, 0, 3), ending)
+    replies = [
+        api.post(f"/v1/process?ops=gaussian:sigma=1.3,hsv,power:0.7,{'flip' if ending == 'png' else 'box'}", file)
+        for _ in range(12)
+    ]
+    assert {reply.headers["X-Device"] for reply in replies} == {"cpu", "cuda"}
+    assert len({reply.content for reply in replies}) == 1

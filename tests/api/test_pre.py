@@ -113,9 +113,9 @@ def test_a_track_session_keeps_its_pre_across_a_restart(start_server, pre):
     np.testing.assert_allclose(numbers(small["window"]), numbers(plain["window"]), atol=12)
     assert server.api.get("/v1/sessions/small").json()["width"] == 640
 
-    refuse = lambda query, status, file: refusal(
-        server.api, "POST", f"/v1/sessions/small/frames?{query}", status, data=file
-    )
+    def refuse(query, status, file):
+        return refusal(server.api, "POST", f"/v1/sessions/small/frames?{query}", status, data=file)
+
     assert "opened with" in refuse("pre=gray", 409, frame_with_bar(312))
     assert "moves pixels" in refuse("output=overlay", 400, frame_with_bar(312))
     assert "640 x 480" in refuse("", 409, encode(discs(size=(700, 480))))

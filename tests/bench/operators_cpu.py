@@ -1,4 +1,4 @@
-"""Each operator's time beside OpenCV's, both on one thread, on 2048x2048 bytes.
+"""Each operator's CPU time beside OpenCV's, the least of seven runs, both on one thread, on 2048x2048 bytes.
 
 operators_cpu.py BENCH_KERNELS
 """
@@ -8,6 +8,7 @@ import re
 import statistics
 import subprocess
 import sys
+import time
 import timeit
 from collections.abc import Callable
 from pathlib import Path
@@ -42,20 +43,20 @@ LEFT_OUT = ("crop", "deriche")
 def opencv_milliseconds(chain: str, image: np.ndarray) -> float:
     call = CALLS.get(chain) or CALLS.get(chain.split(":")[0]) or MEANINGS[chain].function
     other = image.copy()
-    return 1e3 * statistics.median(timeit.repeat(lambda: call(image, other), number=1, repeat=7)[2:])
+    return 1e3 * min(timeit.repeat(lambda: call(image, other), timer=time.process_time, number=1, repeat=7))
 
 
 def main(program: str) -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     cv2.setNumThreads(1)
     scene = cv2.resize(pictures.texture(SIDE // 4, SIDE // 4, 0, 3), (SIDE, SIDE))
-    lines = subprocess.run([program, "--seconds", "0.05", "operators"], capture_output=True, text=True, check=True)
+    lines = subprocess.run([program, "operators"], capture_output=True, text=True, check=True)
     ratios: dict[str, float] = {}
     for chain, channels, ours in re.findall(r"(\S+) \((\d) channels\) +([\d.]+) ms", lines.stdout):
         name = re.split("[:,]", chain)[0]
         if name in ratios or name in LEFT_OUT:
             continue
-        image = np.ascontiguousarray(scene[: SIDE // 3 * 3 if name == "merge" else SIDE, :, : int(channels)].squeeze())
+        image = np.vstack(cv2.split(scene)) if name == "merge" else scene[..., : int(channels)].squeeze().copy()
         theirs = opencv_milliseconds(chain, image)
         ratios[name] = float(ours) / theirs
         print(f"{chain[:24]:24} {float(ours):8.2f} ms, OpenCV {theirs:8.2f} ms {ratios[name]:6.2f}")

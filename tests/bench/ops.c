@@ -6,7 +6,7 @@
 #include "models/ops/costs.h"
 #include "tests/bench/bench.h"
 
-enum { SIDE = 2048, MOST_IMAGES = 16, DECISIONS = 1000 };
+enum { SIDE = 2048, MOST_IMAGES = 16, CPU_RUNS = 7, DECISIONS = 1000 };
 
 typedef struct {
     Chain chain;
@@ -25,6 +25,18 @@ static void rotate(GpuStream *stream, void *context) {
     }
 }
 
+static double least_cpu_seconds(GpuStream *stream, Rotation *rotation) {
+    double least = INFINITY;
+    for (int run = 0; run < CPU_RUNS; run++) {
+        const clock_t start = clock();
+        rotate(stream, rotation);
+        gpu_wait(stream);
+        gpu_reset(stream);
+        least = fmin(least, (double)(clock() - start) / CLOCKS_PER_SEC / rotation->calls);
+    }
+    return least;
+}
+
 /* The same bytes serve as an image of fewer channels. */
 static void time_chain(GpuStream *stream, Rotation *rotation, const char *text) {
     Problem problem;
@@ -38,9 +50,13 @@ static void time_chain(GpuStream *stream, Rotation *rotation, const char *text) 
             shape.height = 3 * SIDE;
         else
             g_error("%s", problem.detail);
-    const bool quick = rotation->chain.seconds < 0.01 && rotation->images == MOST_IMAGES;
+    const bool quick = rotation->chain.seconds < 0.02 && rotation->images == MOST_IMAGES;
     rotation->calls = quick ? 8 * MOST_IMAGES : rotation->images / 2;
-    bench_time(stream, rotate, rotation, rotation->calls, "%s (%d channels)", text, shape.channels);
+    if (gpu_stream_device(stream)->kind == DEVICE_CUDA)
+        bench_time(stream, rotate, rotation, rotation->calls, "%s (%d channels)", text, shape.channels);
+    else
+        printf("%s (%d channels) %10.4f ms of CPU time\n", text, shape.channels,
+               1e3 * least_cpu_seconds(stream, rotation));
 }
 
 BENCHMARK(operators) {

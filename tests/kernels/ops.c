@@ -46,8 +46,9 @@ static void try_chains(Trial *trial, int width, int height, int channels, Depth 
 }
 
 KERNEL_CASE(operators, 0) {
-    try_chains(trial, trial_size(trial, 1, 70), trial_size(trial, 1, 40), trial_int(trial, 1, 5),
-               (Depth)trial_int(trial, DEPTH_U8, DEPTH_F32), false);
+    for (Depth depth = DEPTH_U8; depth <= DEPTH_F32; depth++)
+        try_chains(trial, trial_size(trial, 1, 70), trial_size(trial, 1, 40), trial_int(trial, 1, 5), depth,
+                   false);
 }
 
 /* The fast paths, which want rows of whole 16-byte words. */

@@ -182,26 +182,35 @@ typedef struct {
     float first, second, third;
 } Triple;
 
-KERNEL_FN Triple hsv_of_rgb(float red, float green, float blue, Depth depth) {
+typedef struct {
+    float turn, white;
+    float least_hue; /* one that would round up to a whole turn stays just below zero, and so becomes zero */
+} HsvUnits;
+
+KERNEL_FN HsvUnits hsv_units(Depth depth) {
+    const HsvUnits units = {depth == DEPTH_U8    ? 180.0F
+                            : depth == DEPTH_U16 ? 36000.0F
+                                                 : 360.0F,
+                            depth_top(depth), depth == DEPTH_F32 ? 0 : -0.5F};
+    return units;
+}
+
+KERNEL_FN Triple hsv_of_rgb(float red, float green, float blue, HsvUnits units) {
     const float value = max_f(max_f(red, green), blue), range = value - min_f(min_f(red, green), blue);
-    const float turn = depth == DEPTH_U8 ? 180 : depth == DEPTH_U16 ? 36000 : 360;
-    const float sixths = value == red     ? green - blue
-                         : value == green ? blue - red + 2 * range
-                                          : red - green + 4 * range;
-    const float hue = sixths * (turn / 6) / max_f(range, 1e-30F);
-    /* A hue that would round up to a whole turn stays just below zero, and so becomes zero. */
-    const float least = depth == DEPTH_F32 ? 0 : -0.5F;
-    const Triple hsv = {hue + (hue < least ? turn : 0),
-                        range * depth_top(depth) / max_f(fabsf(value), 1e-30F), value};
+    const float not_red = value == green ? blue - red + 2 * range : red - green + 4 * range;
+    const float sixths = value == red ? green - blue : not_red;
+    const float hue = sixths * (units.turn / 6) / max_f(range, 1e-30F);
+    const Triple hsv = {hue + (hue < units.least_hue ? units.turn : 0),
+                        range * units.white / max_f(fabsf(value), 1e-30F), value};
     return hsv;
 }
 
 /* Through CIE XYZ with the primaries of Rec. 709 and a D65 white, with no gamma, as OpenCV's RGB2XYZ. */
-KERNEL_FN Triple xyy_of_rgb(float red, float green, float blue, Depth depth) {
+KERNEL_FN Triple xyy_of_rgb(float red, float green, float blue, float white) {
     const float x = 0.412453F * red + 0.357580F * green + 0.180423F * blue;
     const float y = 0.212671F * red + 0.715160F * green + 0.072169F * blue;
     const float z = 0.019334F * red + 0.119193F * green + 0.950227F * blue;
     const float sum = x + y + z, share = sum != 0 ? 1 / sum : 0;
-    const Triple xyy = {x * share, y * share, y * (1 / depth_top(depth))};
+    const Triple xyy = {x * share, y * share, y * (1 / white)};
     return xyy;
 }

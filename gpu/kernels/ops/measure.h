@@ -35,43 +35,58 @@ typedef union {
     } extremes;
 } ByteLanes;
 
+/* A GPU thread takes a run of lanes. The CPU takes them all, and so reads memory in order. */
+enum { LANE_RUN = STRIP == 1 ? (int)RUN_BYTES : (int)MOST_BYTE_LANES, LANE_PACKS = LANE_RUN / PACK_BYTES };
+
+/* The run at `source`: in place on the CPU, and in `registers` on the GPU. */
+KERNEL_FN const Pack *lanes_view(const uint8_t *source, Pack *registers) {
+    /* Also stops gcc 12 from reading two rows at once, which defeats the hardware's prefetching. */
+    prefetch_on_cpu(source, MOST_BYTE_LANES, 1);
+    if (STRIP > 1)
+        return (const Pack *)source;
+    run_load_whole(registers, source);
+    return registers;
+}
+
 KERNEL_FN void lanes_add_bytes(const uint8_t *source, int lanes, int rows, uint32_t *sums) {
-    uint16_t sum[RUN_BYTES];
-    FOR_ALL(i, RUN_BYTES)
+    uint16_t sum[LANE_RUN];
+    FOR_RUN(i, lanes, LANE_RUN)
         sum[i] = 0;
-    UNROLL
-    for (int row = 0; row < BYTE_LANE_ROWS; row++) {
-        Pack run[RUN_PACKS];
-        run_load_whole(run, source + (ptrdiff_t)min_i(row, rows - 1) * lanes);
-        FOR_ALL(i, RUN_BYTES)
-            sum[i] += row < rows ? run_byte(run, i) : 0;
+    for (int row = 0; row < rows; row++) {
+        Pack registers[RUN_PACKS];
+        const Pack *run = lanes_view(source + (ptrdiff_t)row * lanes, registers);
+        FOR_RUN(i, lanes, LANE_RUN)
+            sum[i] += run_byte(run, i);
     }
-    FOR_ALL(i, RUN_BYTES)
+    FOR_RUN(i, lanes, LANE_RUN)
         sums[i] = sum[i];
 }
 
 KERNEL_FN void lanes_bound_bytes(const uint8_t *source, int lanes, int rows, uint8_t *least,
                                  uint8_t *greatest) {
-    Pack low[RUN_PACKS], high[RUN_PACKS], run[RUN_PACKS];
-    FOR_ALL(i, RUN_PACKS)
+    Pack low[LANE_PACKS], high[LANE_PACKS], registers[RUN_PACKS];
+    FOR_RUN(i, lanes, LANE_PACKS)
         low[i] = pack_of(UINT8_MAX), high[i] = 0;
     for (int row = 0; row < rows; row++) {
-        run_load_whole(run, source + (ptrdiff_t)row * lanes);
-        FOR_ALL(i, RUN_PACKS)
+        const Pack *run = lanes_view(source + (ptrdiff_t)row * lanes, registers);
+        FOR_RUN(i, lanes, LANE_PACKS)
             low[i] = pack_min(low[i], run[i]), high[i] = pack_max(high[i], run[i]);
     }
-    run_store_whole(least, low);
-    run_store_whole(greatest, high);
+    FOR_RUN(i, lanes, LANE_PACKS)
+        ((Pack *)least)[i] = low[i], ((Pack *)greatest)[i] = high[i];
 }
 
 KERNEL_FN void summary_bytes(const Summarise *args, ByteLanes *shared, int cell, int unused) {
     const int lanes = args->lanes, rows = cell_share(args->count, cell, lanes * BYTE_LANE_ROWS) / lanes;
     const uint8_t *source = (const uint8_t *)args->source + (size_t)cell * (size_t)lanes * BYTE_LANE_ROWS;
     uint8_t *least = shared->extremes.least, *greatest = shared->extremes.greatest;
-    FOR_THREADS(number, lanes / RUN_BYTES) {
-        const int lane = number * RUN_BYTES;
+    FOR_THREADS(number, divide_up(lanes, LANE_RUN)) {
+        const int lane = number * LANE_RUN;
         if (args->extremes)
             lanes_bound_bytes(source + lane, lanes, rows, least + lane, greatest + lane);
+        else if (STRIP == 1 &&
+                 rows == BYTE_LANE_ROWS) /* a constant, so that the GPU loads them all at once */
+            lanes_add_bytes(source + lane, lanes, BYTE_LANE_ROWS, shared->sums + lane);
         else
             lanes_add_bytes(source + lane, lanes, rows, shared->sums + lane);
     }

@@ -33,22 +33,38 @@ KERNEL_FN void move_stretch(const uint8_t *source, uint8_t *target, int bytes) {
 #endif
 }
 
+/* The CPU does not vectorise a mirror of three bytes, but may move four: the next pixel covers the spare one.
+ */
+KERNEL_FN void mirror_triples(const uint8_t *source, uint8_t *target, int count) {
+#ifdef __CUDACC__
+    move_as(source, target, count, 3, -3, 3);
+#else
+    __builtin_memcpy(target, source, 3);
+#pragma GCC unroll 8
+    for (ptrdiff_t x = 1; x < count - 1; x++)
+        __builtin_memcpy(target + 3 * x, source - 3 * x, 4);
+    __builtin_memcpy(target + (ptrdiff_t)3 * (count - 1), source - (ptrdiff_t)3 * (count - 1), 3);
+#endif
+}
+
 /* The common layouts are spelt out, because the CPU vectorises only one that is known when it is compiled. */
 KERNEL_FN void move_units(const MoveUnits *args, char *unused, int x, int y) {
-#define MOVE_IF(bytes, from, to) \
-    if (args->unit == (bytes) && args->source_step == (from) && args->target_step == (to)) \
-        move_as(source, target, args->count, bytes, from, to); \
-    else
     const uint8_t *source = args->source + y * args->source_row;
     uint8_t *target = args->target + y * args->target_row;
-    if (args->source_step == args->unit && args->target_step == args->unit)
-        move_stretch(source, target, args->count * args->unit);
+    const int unit = args->unit, count = args->count,
+              step = args->target_step == unit ? args->source_step : 0;
+    if (step == unit)
+        move_stretch(source, target, count * unit);
+    else if (unit == 3 && step == -3)
+        mirror_triples(source, target, count);
+    else if (unit == 4 && step == -4)
+        move_as(source, target, count, 4, -4, 4);
+    else if (unit == 1 && step == -1)
+        move_as(source, target, count, 1, -1, 1);
+    else if (unit == 1 && step == 3)
+        move_as(source, target, count, 1, 3, 1);
     else
-        MOVE_IF(1, -1, 1)
-    MOVE_IF(3, -3, 3)
-    MOVE_IF(4, -4, 4)
-    MOVE_IF(1, 3, 1)
-    MOVE_IF(1, 4, 1) move_as(source, target, args->count, args->unit, args->source_step, args->target_step);
+        move_as(source, target, count, unit, args->source_step, args->target_step);
 }
 KERNEL_BLOCK(move_units, MoveUnits, char, 256)
 

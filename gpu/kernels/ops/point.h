@@ -3,7 +3,7 @@
 
 #include "gpu/kernels/ops/instruction.h"
 
-enum { POINT_BYTES_CELL = 8192, POINT_PIXELS_CELL = 2048 };
+enum { POINT_THREADS = 256, POINT_BYTES_CELL = 8192, POINT_PIXELS_CELL = 2048 };
 
 typedef struct {
     Grid grid;
@@ -82,6 +82,9 @@ KERNEL_FN void point_bytes(const PointRun *args, char *unused, int cell, int row
         const size_t first = (size_t)cell * POINT_BYTES_CELL + (size_t)number * RUN_BYTES;
         const int count = share - number * RUN_BYTES;
         Pack run[RUN_PACKS], second[RUN_PACKS];
+        /* A GPU thread has two runs, and asks for both at once. */
+        if (RUN_BYTES * POINT_THREADS < count && args->channels == 1)
+            prefetch((const uint8_t *)args->source + first, (ptrdiff_t)RUN_BYTES * POINT_THREADS, RUN_BYTES);
         if (args->second)
             run_load(second, (const uint8_t *)args->second + first, count);
         if (args->channels == 3)
@@ -93,7 +96,7 @@ KERNEL_FN void point_bytes(const PointRun *args, char *unused, int cell, int row
         run_store((uint8_t *)args->target + first, run, count);
     }
 }
-KERNEL_BLOCK(point_bytes, PointRun, char, 256)
+KERNEL_BLOCK(point_bytes, PointRun, char, POINT_THREADS)
 
 /* ---- Any list, in floats ---- */
 
@@ -129,6 +132,8 @@ KERNEL_FN void floats_store(void *data, const float *run, size_t first, int coun
 
 KERNEL_FN void floats_colour(const Instruction *step, float *run, int pixels, PointCode code, int channels) {
     const Depth depth = step->from;
+    const HsvUnits units = hsv_units(depth);
+    const float white = depth_top(depth);
     float result[3 * RUN_PIXELS];
     FOR_RUN(i, pixels, RUN_PIXELS) {
         const float red = run[channels * i], green = run[channels * i + 1], blue = run[channels * i + 2];
@@ -139,7 +144,7 @@ KERNEL_FN void floats_colour(const Instruction *step, float *run, int pixels, Po
             result[i] = depth == DEPTH_F32 ? luma_of_floats(red, green, blue) : float_of_whole(luma);
         } else {
             const Triple colour =
-                code == POINT_HSV ? hsv_of_rgb(red, green, blue, depth) : xyy_of_rgb(red, green, blue, depth);
+                code == POINT_HSV ? hsv_of_rgb(red, green, blue, units) : xyy_of_rgb(red, green, blue, white);
             result[3 * i] = colour.first, result[3 * i + 1] = colour.second, result[3 * i + 2] = colour.third;
         }
     }

@@ -49,6 +49,13 @@ KERNEL_FN void run_load_whole(Pack *run, const uint8_t *source) {
     run[0] = words.x, run[1] = words.y, run[2] = words.z, run[3] = words.w;
 }
 
+KERNEL_FN void prefetch(const void *memory, ptrdiff_t offset, int bytes) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"((const char *)memory + offset));
+}
+
+KERNEL_FN void prefetch_on_cpu(const void *memory, ptrdiff_t offset, int bytes) {
+}
+
 KERNEL_FN void run_store_whole(uint8_t *target, const Pack *run) {
     *(uint4 *)target = make_uint4(run[0], run[1], run[2], run[3]);
 }
@@ -99,6 +106,18 @@ KERNEL_FN void run_load_whole(Pack *run, const uint8_t *source) {
 
 KERNEL_FN void run_store_whole(uint8_t *target, const Pack *run) {
     run_load_whole(target, run);
+}
+
+/* Asks for the bytes at `offset` from `memory`. Worth it only where a kernel jumps about. */
+KERNEL_FN void prefetch(const void *memory, ptrdiff_t offset, int bytes) {
+    for (int i = 0; i < bytes; i += 64)
+        __builtin_prefetch(
+            (const void *)((uintptr_t)memory + (uintptr_t)(offset + i))); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* The same where the GPU has threads enough to hide the wait. The bytes need not exist. */
+KERNEL_FN void prefetch_on_cpu(const void *memory, ptrdiff_t offset, int bytes) {
+    prefetch(memory, offset, bytes);
 }
 
 #endif

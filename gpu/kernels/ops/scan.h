@@ -6,6 +6,11 @@
 
 enum { COLUMN_CELL = 256, COLUMN_RUN = STRIP == 1 ? 1 : COLUMN_CELL, ROW_CELL = 32, TRANSPOSE_TILE = 32 };
 
+/* A column's next row is far away in memory, and each step needs the last, so rows are asked for early. */
+KERNEL_FN void prefetch_row(const void *first, ptrdiff_t row_bytes, ptrdiff_t row, int rows, int bytes) {
+    prefetch(first, min_i((int)row + (STRIP == 1 ? 16 : 4), rows - 1) * row_bytes, bytes);
+}
+
 /* y[n] = now x[n] + before x[n - 1] + first y[n - 1] + second y[n - 2], and the same backwards with x[n + 1]
  * and x[n + 2], added up. */
 typedef struct {
@@ -38,6 +43,8 @@ KERNEL_FN void deriche_sweep(const DericheColumns *args, int first, int count, b
         y1[i] = y2[i] = source[i] * ((near + far) / (1 - terms.first - terms.second));
     }
     for (ptrdiff_t row = 0; row < args->height; row++) {
+        prefetch_row(source, 4 * stride, row, args->height, 4 * count);
+        prefetch_row(target, 4 * stride, row, args->height, 4 * count);
         FOR_RUN(i, count, COLUMN_RUN) {
             const float x = source[row * stride + i];
             const float fed = backwards ? near * x1[i] + far * x2[i] : near * x + far * x1[i];
@@ -80,6 +87,8 @@ KERNEL_FN void transpose_as(const Transpose *args, int tile_x, int tile_y, int c
 KERNEL_FN void transpose_floats(const Transpose *args, char *unused, int x, int y) {
     if (args->source.channels == 1)
         transpose_as(args, x, y, 1);
+    else if (args->source.channels == 2)
+        transpose_as(args, x, y, 2);
     else if (args->source.channels == 3)
         transpose_as(args, x, y, 3);
     else
@@ -96,30 +105,67 @@ typedef struct {
     float *target;     /* a pixel wider and higher */
 } Integral;
 
-KERNEL_FN void integral_row(const Integral *args, int y, int channel, Depth depth) {
-    const int channels = args->source.channels, length = args->source.width * channels;
-    const char *__restrict__ source =
-        (const char *)args->source.data + (size_t)y * length * depth_bytes(depth);
-    float *__restrict__ target = args->along_rows + (size_t)y * (size_t)(length + channels);
-    double sum = 0;
-    uint32_t whole = 0; /* a row of 16-bit samples stays below 2^31 */
-    target[channel] = 0;
-    for (int i = channel; i < length; i += channels) {
-        if (depth == DEPTH_F32)
-            sum += ((const float *)source)[i];
-        else
-            whole += depth == DEPTH_U8 ? ((const uint8_t *)source)[i] : ((const uint16_t *)source)[i];
-        target[i + channels] = depth == DEPTH_F32 ? (float)sum : (float)(int)whole;
+/* Running sums of `count` channels, at most 3, from `first` on. */
+KERNEL_FN void integral_row(Image image, int y, int first, int count, float *__restrict__ target,
+                            Depth depth) {
+    const int channels = image.channels, length = image.width * channels;
+    const char *__restrict__ source = (const char *)image.data + (size_t)y * length * depth_bytes(depth);
+    double sums[3] = {0, 0, 0};
+    int wholes[3] = {0, 0, 0}; /* a row of 16-bit samples stays below 2^31 */
+    for (int i = 0; i < count; i++)
+        target[first + i] = 0;
+    for (ptrdiff_t at = first; at < length; at += channels) {
+        UNROLL
+        for (int i = 0; i < count; i++) {
+            if (depth == DEPTH_F32)
+                sums[i] += ((const float *)source)[at + i];
+            else
+                wholes[i] += depth == DEPTH_U8 ? ((const uint8_t *)source)[at + i]
+                                               : ((const uint16_t *)source)[at + i];
+            target[at + i + channels] = depth == DEPTH_F32 ? (float)sums[i] : (float)wholes[i];
+        }
     }
 }
 
 KERNEL_FN void integral_rows(const Integral *args, char *unused, int cell, int row) {
-    const int channels = args->source.channels;
-    FOR_THREADS(i, cell_share((size_t)args->source.height * (size_t)channels, cell, ROW_CELL))
-        WITH_DEPTH(args->source.depth, integral_row, args, (cell * ROW_CELL + i) / channels,
-                   (cell * ROW_CELL + i) % channels);
+    const Image source = args->source;
+    FOR_THREADS(i, cell_share((size_t)source.height * (size_t)source.channels, cell, ROW_CELL)) {
+        const int y = (cell * ROW_CELL + i) / source.channels,
+                  channel = (cell * ROW_CELL + i) % source.channels;
+        WITH_DEPTH(source.depth, integral_row, source, y, channel, 1,
+                   args->along_rows + (size_t)y * (source.width + 1) * source.channels);
+    }
 }
 KERNEL_BLOCK(integral_rows, Integral, char, ROW_CELL)
+
+/* Both stages in one cell, a row at a time, which on the CPU keeps the row in cache. */
+typedef struct {
+    Grid grid;
+    Image source;
+    float *along_row;
+    double *sums;
+    float *target;
+} IntegralInOrder;
+
+KERNEL_FN void integral_in_order(const IntegralInOrder *args, char *unused, int cell, int row) {
+    const Image source = args->source;
+    const int length = (source.width + 1) * source.channels;
+    FOR_THREADS(i, length)
+        args->sums[i] = args->target[i] = 0;
+    for (int y = 0; y < source.height; y++) {
+        if (source.channels == 3 && block_leader())
+            WITH_DEPTH(source.depth, integral_row, source, y, 0, 3, args->along_row);
+        FOR_THREADS(channel, source.channels == 3 ? 0 : source.channels)
+            WITH_DEPTH(source.depth, integral_row, source, y, channel, 1, args->along_row);
+        block_sync();
+        float *target = args->target + (size_t)(y + 1) * (size_t)length;
+        SIMD_LOOP()
+        FOR_THREADS(i, length)
+            target[i] = (float)(args->sums[i] += args->along_row[i]);
+        block_sync();
+    }
+}
+KERNEL_BLOCK(integral_in_order, IntegralInOrder, char, ROW_CELL)
 
 KERNEL_FN void integral_columns(const Integral *args, char *unused, int cell, int row) {
     const ptrdiff_t length = (ptrdiff_t)(args->source.width + 1) * args->source.channels;
@@ -131,6 +177,8 @@ KERNEL_FN void integral_columns(const Integral *args, char *unused, int cell, in
         FOR_RUN(i, share, COLUMN_RUN)
             sums[i] = target[i] = 0;
         for (ptrdiff_t y = 0; y < args->source.height; y++) {
+            prefetch_row(source, 4 * length, y, args->source.height, 4 * share);
+
             FOR_RUN(i, share, COLUMN_RUN)
                 target[(y + 1) * length + i] = (float)(sums[i] += source[y * length + i]);
         }
@@ -161,6 +209,7 @@ KERNEL_FN void distance_columns(const Distance *args, char *unused, int cell, in
         FOR_RUN(i, share, COLUMN_RUN)
             last[i] = NO_ZERO_IN_COLUMN;
         for (ptrdiff_t y = 0; y < args->source.height; y++) {
+            prefetch_row(source, width, y, args->source.height, share);
             FOR_RUN(i, share, COLUMN_RUN)
                 vertical[y * width + i] = last[i] =
                     (uint16_t)(source[y * width + i] ? min_i(last[i] + 1, NO_ZERO_IN_COLUMN) : 0);

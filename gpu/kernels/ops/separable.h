@@ -40,6 +40,8 @@ KERNEL_FN void strip_down(const Separable *args, const SeparableShared *shared, 
     for (int tap = 0; tap < args->taps; tap++) {
         const float weight = fold == FOLD_WEIGHTED ? args->down[tap] : 0;
         const char *row = (const char *)args->source.data + (shared->rows[tap] + first) * depth_bytes(depth);
+        /* This also stops gcc 12 from merging two taps into a loop that it cannot vectorise. */
+        prefetch_on_cpu(row, 512, STRIP * depth_bytes(depth));
         FOR_RUN(i, count, STRIP)
             folded[i] = fold_in(fold, folded[i], weight, sample_at(row, depth, i));
     }

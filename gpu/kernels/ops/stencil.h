@@ -124,7 +124,8 @@ KERNEL_FN Window window_over(const uint8_t *row, int first, int size, int channe
     if (first > 0 && first + count + STENCIL_HALO <= size)
         return (Window){row + first};
     uint8_t *run = padded + STENCIL_HALO;
-    __builtin_memcpy(run, row + first, (size_t)count);
+    FOR_ALL(i, count)
+        run[i] = row[first + i];
     for (int i = 0; i < 2 * channels; i++) {
         run[-1 - i] = mirrored_byte(row, first - 1 - i, size, channels);
         run[count + i] = mirrored_byte(row, first + count + i, size, channels);
@@ -270,10 +271,17 @@ KERNEL_FN void stencil_walk(const Stencil *args, int first, int top, int bottom,
     for (int y = top - 2 * radius; y < bottom; y++) {
         const Window window =
             window_over(mirrored_row(args->source, y + radius), first, size, channels, padded);
+        const uint8_t *ahead = mirrored_row(args->source, y + radius + 1) + first;
         /* What comes before the first complete row is written over. */
         uint8_t *target = args->target + (size_t)max_i(y, top) * (size_t)size + first;
-        FOR_ALL(i, count)
-            target[i] = (uint8_t)stencil_step(kind, &window, open, i, channels);
+        for (int done = 0; done < count; done += RUN_BYTES) {
+            prefetch(ahead, done, RUN_BYTES);
+            prefetch(target, size + done, RUN_BYTES);
+            const int end = min_i(done + RUN_BYTES, count);
+            SIMD_LOOP()
+            for (int i = done; i < end; i++)
+                target[i] = (uint8_t)stencil_step(kind, &window, open, i, channels);
+        }
     }
 #endif
 }
