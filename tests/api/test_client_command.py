@@ -112,3 +112,14 @@ def test_installation(server, tmp_path, source):
     environment = {"PYTHONPATH": "site", "SIGHTD_URL": server.url}
     printed = call("site/bin/sightd-client", "flow", "0.png", "1.png", "--json", env=environment)
     assert json.loads(printed)[0]["median_u"] == pytest.approx(-2, abs=0.3)
+
+
+def test_a_closed_pipe_ends_the_command_quietly(server, tmp_path, capsys, monkeypatch):
+    class ClosedPipe(io.StringIO):
+        def write(self, text):
+            raise BrokenPipeError
+
+    write(tmp_path / "0.png", frame(0))
+    monkeypatch.setattr(sys, "stdout", ClosedPipe())
+    assert main(["flow", str(tmp_path), "--url", server.url]) == 141
+    assert capsys.readouterr().err == ""

@@ -76,6 +76,8 @@ def main(argv: list[str] | None = None) -> int:
     try:
         with Client(arguments.url, bgr=True) as client:
             refused = arguments.run(client, arguments)
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        return 141
     except (Error, OSError, ValueError) as error:
         print(inert(f"sightd-client: {error}"), file=sys.stderr)
         return 1
