@@ -52,7 +52,7 @@ static const Tuning CAMSHIFT_TUNING = {
 
 static int probes_of(const TargetStep *step) {
     const Sighting *sighting = &step->target->sighting;
-    if (step->elapsed == 0 || sighting->lost)
+    if (step->elapsed > 0 && sighting->lost)
         return MOST_PROBES;
     return pursuit_surveys(sighting, step->elapsed) ? SURVEY_PROBES : 1;
 }

@@ -93,7 +93,7 @@ static void add_probe(Pursuit *pursuit, Point centre, float scale) {
 }
 
 /* Colours alone may not single a target out, so the filter also goes over the frame, some tiles at a time. */
-static void add_tiles(Pursuit *pursuit) {
+static void add_tiles(Pursuit *pursuit, int most) {
     Sighting *sighting = &pursuit->sighting;
     const Image frame = pursuit->frame.image;
     const float scale = SEARCH_SCALES[sighting->trail.unseen % LENGTH_OF(SEARCH_SCALES)];
@@ -101,7 +101,7 @@ static void add_tiles(Pursuit *pursuit) {
     const float step_y = TILE_STEP * sighting->window.height / sighting->norms.cells.y;
     const int across = (int)clamp_f(ceilf((float)frame.width / step_x), 1, 1000),
               down = (int)clamp_f(ceilf((float)frame.height / step_y), 1, 1000);
-    for (int left = across * down; left > 0 && pursuit->probe_count < MOST_PROBES; left--) {
+    for (int left = min_i(most, across * down); left > 0 && pursuit->probe_count < MOST_PROBES; left--) {
         const int tile = (int)((uint32_t)sighting->next_tile % (uint32_t)(across * down)),
                   row = tile / across;
         add_probe(pursuit,
@@ -124,8 +124,8 @@ static void plan_probes(Pursuit *pursuit) {
     for (const Peak *lead = pursuit->scan.peaks; lead < pursuit->scan.peaks + leads; lead++)
         if (lead->score > LEAST_LEAD * pursuit->scan.peaks[0].score)
             add_probe(pursuit, place_of(&pursuit->scan, *lead), 1);
-    if (pursuit->tuning->has_filters && (pursuit->sighting.lost || pursuit->elapsed == 0))
-        add_tiles(pursuit);
+    if (pursuit->tuning->has_filters)
+        add_tiles(pursuit, pursuit->sighting.lost ? MOST_PROBES : 1);
 }
 
 static const float *see_features(GpuStream *stream, const PatchPixel *patch, const CellColour *colours) {
