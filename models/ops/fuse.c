@@ -10,8 +10,9 @@ typedef struct {
 static void run_bytes(GpuStream *stream, const Instruction *on_device, int count, Image source, bool to_grey,
                       const void *second, void *target) {
     const size_t samples = to_grey ? image_pixels(source) : image_samples(source);
-    GPU_RUN(stream, point_bytes, cells_for(samples, POINT_BYTES_CELL, 1), samples, source.data, second,
-            target, on_device, count, to_grey ? 3 : 1);
+    const int cell = gpu_stream_device(stream)->kind == DEVICE_CPU ? 64 << 10 : 8 << 10;
+    GPU_RUN(stream, point_bytes, cells_for(samples, cell, 1), samples, source.data, second, target, on_device,
+            count, to_grey ? 3 : 1, cell);
 }
 
 static const Instruction *upload(GpuStream *stream, const Program *program) {

@@ -108,6 +108,11 @@ def test_distance_over_long_reaches(api):
     np.testing.assert_allclose(process(api, "distance", image), MEANINGS["distance"].function(image, None), rtol=1e-6)
 
 
+def test_a_result_larger_than_the_caches(api):
+    a, b = (np.tile(noise(101, 103, 3, U8, seed), (17, 17, 1)) for seed in range(2))
+    assert np.array_equal(process(api, "absdiff:b", a, b), cv2.absdiff(a, b))
+
+
 def test_matrix_product(api):
     a, b = noise(40, 30, 1, U8), noise(25, 40, 1, F32)
     np.testing.assert_allclose(process(api, "matmul", a, b), cv2.gemm(a.astype(F32), b, 1, None, 0), rtol=1e-5)

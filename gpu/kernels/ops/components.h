@@ -130,9 +130,9 @@ KERNEL_FN void components_paint(const Components *args, char *unused, int cell, 
             target[x] = 0;
         for (int number = y * args->most_runs; number < y * args->most_runs + args->rows[y].runs; number++) {
             const int root = root_of(args->runs, number), end = args->runs[number].end;
-            const float label = (float)(args->rows[root / args->most_runs].roots + args->runs[root].rank + 1);
+            const int label = args->rows[root / args->most_runs].roots + args->runs[root].rank + 1;
             for (int x = args->runs[number].start; x < end; x++)
-                target[x] = label;
+                target[x] = (float)label;
         }
     }
 }

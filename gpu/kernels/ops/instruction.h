@@ -47,7 +47,7 @@ KERNEL_FN float series_log(float value) {
     const float twice_atanh = t * (2 + t2 * (2.0F / 3 + t2 * (2.0F / 5 + t2 * (2.0F / 7 + t2 * (2.0F / 9)))));
     const float usual = ((float)exponent - (tiny ? 24.0F : 0)) * 0.69314718F + twice_atanh;
     const float unusual = value == 0 ? -INFINITY : value > 0 ? value : NAN;
-    return (value > 0) & (value < INFINITY) ? usual : unusual;
+    return ((value > 0) & (value < INFINITY)) ? usual : unusual;
 }
 
 KERNEL_FN float series_exp(float value) {
@@ -116,7 +116,7 @@ KERNEL_FN float point_value(PointCode code, float a, float b, float scale, Depth
     case POINT_MULTIPLY:
         return scale * a * b;
     case POINT_DIVIDE:
-        return (b == 0) & (depth != DEPTH_F32) ? 0 : scale * a / b;
+        return ((b == 0) & (depth != DEPTH_F32)) ? 0 : scale * a / b;
     case POINT_CONVERT:
         return scale * a + b;
     case POINT_SQUARE:

@@ -37,7 +37,17 @@ KERNEL_FN void move_stretch(const uint8_t *source, uint8_t *target, int bytes) {
  */
 KERNEL_FN void mirror_triples(const uint8_t *source, uint8_t *target, int count) {
 #ifdef __CUDACC__
-    move_as(source, target, count, 3, -3, 3);
+    const int runs = ((uintptr_t)(source + 3) | (uintptr_t)target) % RUN_BYTES == 0 ? count / RUN_BYTES : 0;
+    FOR_THREADS(number, runs) {
+        Pack forwards[3 * RUN_PACKS], backwards[3 * RUN_PACKS] = {0};
+        FOR_ALL(part, 3)
+            run_load_whole(forwards + part * RUN_PACKS, source + 3 + (part - 3 * (number + 1)) * RUN_BYTES);
+        FOR_ALL(i, 3 * RUN_BYTES)
+            run_set_byte(backwards, i, run_byte(forwards, 3 * (RUN_BYTES - 1 - i / 3) + i % 3));
+        FOR_ALL(part, 3)
+            run_store_whole(target + (3 * number + part) * RUN_BYTES, backwards + part * RUN_PACKS);
+    }
+    move_as(source - 3 * RUN_BYTES * runs, target + 3 * RUN_BYTES * runs, count - RUN_BYTES * runs, 3, -3, 3);
 #else
     __builtin_memcpy(target, source, 3);
 #pragma GCC unroll 8
@@ -66,7 +76,7 @@ KERNEL_FN void move_units(const MoveUnits *args, char *unused, int x, int y) {
     else
         move_as(source, target, count, unit, args->source_step, args->target_step);
 }
-KERNEL_BLOCK(move_units, MoveUnits, char, 256)
+KERNEL_BLOCK(move_units, MoveUnits, char, 128)
 
 /* 8-bit RGB to three planes, or back. */
 typedef struct {

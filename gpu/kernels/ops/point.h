@@ -3,7 +3,7 @@
 
 #include "gpu/kernels/ops/instruction.h"
 
-enum { POINT_THREADS = 256, POINT_BYTES_CELL = 8192, POINT_PIXELS_CELL = 2048 };
+enum { POINT_THREADS = 256, LEAST_STREAMED_BYTES = 8 << 20, POINT_PIXELS_CELL = 2048 };
 
 typedef struct {
     Grid grid;
@@ -14,6 +14,7 @@ typedef struct {
     int instruction_count;
     int channels; /* point_bytes: 3 turns RGB to grey as it loads. point_any: samples to a pixel, at most 4.
                    */
+    int cell;     /* point_bytes: its samples */
 } PointRun;
 
 /* ---- Lists that keep to 8 bits ---- */
@@ -47,9 +48,10 @@ KERNEL_FN void bytes_scaled_as(PointCode code, const Instruction *step, Pack *ru
                                bool with_second) {
     const float operand = step->operand, scale = step->scale;
     FOR_ALL(i, RUN_BYTES) {
-        const float a = float_of_whole(run_byte(run, i));
-        const float b = with_second ? float_of_whole(run_byte(second, i)) : operand;
-        run_set_byte(run, i, whole_of_float(point_value(code, a, b, scale, DEPTH_U8), UINT8_MAX));
+        const float a = run_float(run, i);
+        const float b = with_second ? run_float(second, i) : operand;
+        run_set_byte(run, i,
+                     bits_of_float(shifted_whole(point_value(code, a, b, scale, DEPTH_U8), UINT8_MAX)));
     }
 }
 
@@ -77,13 +79,14 @@ KERNEL_FN void bytes_apply(const Instruction *step, Pack *run, const Pack *secon
 }
 
 KERNEL_FN void point_bytes(const PointRun *args, char *unused, int cell, int row) {
-    const int share = cell_share(args->count, cell, POINT_BYTES_CELL);
+    const int share = cell_share(args->count, cell, args->cell);
+    const bool streams = STRIP > 1 && args->count >= LEAST_STREAMED_BYTES;
     FOR_THREADS(number, divide_up(share, RUN_BYTES)) {
-        const size_t first = (size_t)cell * POINT_BYTES_CELL + (size_t)number * RUN_BYTES;
+        const size_t first = (size_t)cell * (size_t)args->cell + (size_t)number * RUN_BYTES;
         const int count = share - number * RUN_BYTES;
         Pack run[RUN_PACKS], second[RUN_PACKS];
         /* A GPU thread has two runs, and asks for both at once. */
-        if (RUN_BYTES * POINT_THREADS < count && args->channels == 1)
+        if (STRIP == 1 && RUN_BYTES * POINT_THREADS < count && args->channels == 1)
             prefetch((const uint8_t *)args->source + first, (ptrdiff_t)RUN_BYTES * POINT_THREADS, RUN_BYTES);
         if (args->second)
             run_load(second, (const uint8_t *)args->second + first, count);
@@ -93,8 +96,13 @@ KERNEL_FN void point_bytes(const PointRun *args, char *unused, int cell, int row
             run_load(run, (const uint8_t *)args->source + first, count);
         for (int i = 0; i < args->instruction_count; i++)
             bytes_apply(&args->instructions[i], run, second);
-        run_store((uint8_t *)args->target + first, run, count);
+        if (streams)
+            run_stream((uint8_t *)args->target + first, run, count);
+        else
+            run_store((uint8_t *)args->target + first, run, count);
     }
+    if (streams)
+        runs_flush();
 }
 KERNEL_BLOCK(point_bytes, PointRun, char, POINT_THREADS)
 
@@ -194,7 +202,7 @@ KERNEL_FN int floats_apply(const Instruction *step, float *run, const void *seco
     }
     if (step->to != DEPTH_F32) {
         FOR_RUN(i, count, RUN_FLOATS)
-            run[i] = (clamp_f(run[i], 0, top) + WHOLE_SHIFT) - WHOLE_SHIFT;
+            run[i] = shifted_whole(run[i], top) - WHOLE_SHIFT;
     }
     return count;
 }

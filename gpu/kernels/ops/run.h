@@ -3,6 +3,10 @@
  * runs decides what to do once a run instead of once a sample. Results never depend on a run's length. */
 #pragma once
 
+#if defined(__SSE2__) && !defined(__CUDACC__)
+#include <emmintrin.h>
+#endif
+
 #include "gpu/kernels/block.h"
 #include "gpu/kernels/image/pixel.h"
 
@@ -147,6 +151,25 @@ KERNEL_FN void run_store(uint8_t *target, const Pack *run, int count) {
             target[i] = (uint8_t)run_byte(run, i);
 }
 
+/* For a result too large for the caches: the CPU writes it without reading it first, which spares a quarter
+ * of the traffic. Call runs_flush before another thread may read it. */
+KERNEL_FN void run_stream(uint8_t *target, const Pack *run, int count) {
+#if defined(__SSE2__) && !defined(__CUDACC__)
+    if (count >= RUN_BYTES && (uintptr_t)target % sizeof(__m128i) == 0) {
+        for (int i = 0; i < RUN_BYTES; i += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(target + i), _mm_loadu_si128((const __m128i *)(run + i)));
+        return;
+    }
+#endif
+    run_store(target, run, count);
+}
+
+KERNEL_FN void runs_flush(void) {
+#if defined(__SSE2__) && !defined(__CUDACC__)
+    _mm_sfence();
+#endif
+}
+
 /* How many of `total` things fall to cell number `cell`. */
 KERNEL_FN int cell_share(size_t total, int cell, int cell_size) {
     const size_t left = total - (size_t)cell * (size_t)cell_size;
@@ -177,9 +200,26 @@ KERNEL_FN float float_of_whole(uint32_t whole) {
     return float_of_bits(whole | bits_of_float(WHOLE_SHIFT)) - WHOLE_SHIFT;
 }
 
-/* Rounds half to even, and saturates to 0..top. NaN becomes 0. */
+/* WHOLE_SHIFT plus the value, rounded half to even and saturated to 0..top. NaN becomes 0. */
+KERNEL_FN float shifted_whole(float value, float top) {
+#ifdef __CUDACC__
+    return fminf(fmaxf(value, 0), top) + WHOLE_SHIFT;
+#else
+    return clamp_f(value, 0, top) + WHOLE_SHIFT;
+#endif
+}
+
 KERNEL_FN uint32_t whole_of_float(float value, float top) {
-    return bits_of_float(clamp_f(value, 0, top) + WHOLE_SHIFT) & UINT16_MAX;
+    return bits_of_float(shifted_whole(value, top)) & UINT16_MAX;
+}
+
+KERNEL_FN float run_float(const Pack *run, int index) {
+#ifdef __CUDACC__
+    return float_of_bits(__byte_perm(run[index / 4], bits_of_float(WHOLE_SHIFT), 0x7440 + index % 4)) -
+           WHOLE_SHIFT;
+#else
+    return run[index];
+#endif
 }
 
 /* White: the largest sample, or 1 for floats. */
