@@ -5,6 +5,8 @@
 
 #include "server/codec/decoder.h"
 
+enum { GIF_PIXEL_BYTES = 9 }; /* stb_image keeps the frame, its background and a flag for each pixel */
+
 /* stb_image reads zeros past the end of a file, so the source notes that it tried. */
 typedef struct {
     Bytes unread;
@@ -35,12 +37,29 @@ static Status report(Decoding *decoding) {
                                  : FAIL_DAMAGED(decoding, reason);
 }
 
+/* stb_image would fill the whole image before the lack of data showed. */
+static bool is_short_bmp(Bytes file, Image image) {
+    enum { HEADER_SIZE_AT = 14, OLD_HEADER_SIZE = 12, OLD_BITS_AT = 24, BITS_AT = 28 };
+    if (file.size <= BITS_AT)
+        return true;
+    const size_t bits = file.data[file.data[HEADER_SIZE_AT] == OLD_HEADER_SIZE ? OLD_BITS_AT : BITS_AT];
+    return file.size < image_pixels(image) * bits / 8;
+}
+
 Status decode_bmp_or_gif(Decoding *decoding) {
     int width, height, channels;
     if (!stbi_info_from_memory(decoding->file.data, (int)decoding->file.size, &width, &height, &channels))
         return report(decoding);
+    TRY(decoding_set_size(decoding, width, llabs(height), channels, DEPTH_U8));
+    const bool bmp = decoding->file.data[0] == 'B';
+    if (bmp && is_short_bmp(decoding->file, decoding->picture.image))
+        return FAIL_CUT_SHORT(decoding);
     TRY(decoding_allocate(decoding, width, llabs(height), channels, DEPTH_U8));
     const Image image = decoding->picture.image;
+    /* stb_image's own buffers must count against the budget. */
+    uint8_t *reserved;
+    TRY(POOL_ALLOC(decoding->pool, reserved,
+                   bmp ? image_bytes(image) : GIF_PIXEL_BYTES * image_pixels(image)));
     Source source = {decoding->file};
     const stbi_io_callbacks callbacks = {read_bytes, skip_bytes, at_end};
     stbi_uc *pixels =
@@ -49,6 +68,7 @@ Status decode_bmp_or_gif(Decoding *decoding) {
     if (whole)
         memcpy(image.data, pixels, image_bytes(image));
     stbi_image_free(pixels);
+    pool_release(decoding->pool, reserved);
     decoding->picture.has_alpha = image.channels == 4;
     if (source.overrun)
         return FAIL_CUT_SHORT(decoding);

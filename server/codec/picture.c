@@ -1,4 +1,6 @@
 /* Picks the decoder for a file. */
+#include <glib.h>
+
 #include "server/base/limits.h"
 #include "server/codec/decoder.h"
 
@@ -20,6 +22,7 @@ static const Format FORMATS[] = {
     {"PPM", AT(0, "P6"), decode_pnm},
     {"PGM", AT(0, "P2"), decode_pnm},
     {"PPM", AT(0, "P3"), decode_pnm},
+    {"Canon raw", AT(0, "II*\0\x10\0\0\0CR")},
     {"TIFF", AT(0, "II*\0"), decode_tiff},
     {"TIFF", AT(0, "MM\0*"), decode_tiff},
     {"TIFF", AT(0, "II+\0"), decode_tiff},
@@ -30,12 +33,22 @@ static const Format FORMATS[] = {
     {"AVIF", AT(4, "ftypavi")},
     {"HEIC", AT(4, "ftyphe")},
     {"HEIC", AT(4, "ftypmif1")},
+    {"Canon raw", AT(4, "ftypcrx")},
+    {"Fujifilm raw", AT(0, "FUJIFILM")},
+    {"Olympus raw", AT(0, "IIRO")},
+    {"Panasonic raw", AT(0, "IIU\0")},
+    {"AVI video", AT(8, "AVI ")},
     {"MP4 or QuickTime video", AT(4, "ftyp")},
     {"WebM or Matroska video", AT(0, "\x1A\x45\xDF\xA3")},
     {"JPEG XL", AT(0, "\xFF\x0A")},
     {"JPEG XL", AT(4, "JXL ")},
     {"JPEG 2000", AT(4, "jP  ")},
     {"OpenEXR", AT(0, "\x76\x2F\x31\x01")},
+    {"PBM", AT(0, "P4\n")},
+    {"NumPy", AT(0, "\x93NUMPY")},
+    {"HTML", AT(0, "<!DOCTYPE html")},
+    {"HTML", AT(0, "<!doctype html")},
+    {"HTML", AT(0, "<html")},
     {"Photoshop", AT(0, "8BPS")},
     {"DICOM", AT(128, "DICM")},
     {"PDF", AT(0, "%PDF")},
@@ -81,10 +94,24 @@ Status decoding_allocate(Decoding *decoding, int64_t width, int64_t height, int 
     return image->data ? STATUS_OK : pool_failure(decoding->pool);
 }
 
+/* A path, a URL or base64 that was sent in place of the bytes. */
+static bool is_text(Bytes file) {
+    enum { LOOKED_AT = 256 };
+    for (size_t i = 0; i < MIN(file.size, LOOKED_AT); i++)
+        if (!g_ascii_isprint(file.data[i]) && !g_ascii_isspace(file.data[i]))
+            return false;
+    return true;
+}
+
 Status picture_decode(Pool *pool, Bytes file, DecodeOptions options, Picture *picture) {
     if (file.size == 0)
         return FAIL(pool->problem, STATUS_INVALID, "no_image", "The image is empty. Send the file's bytes.");
     const Format *format = find_format(file);
+    if (!format && is_text(file))
+        return FAIL(
+            pool->problem, STATUS_UNSUPPORTED, "unsupported_format",
+            "This is text, in no known image format. Send the file's bytes (with curl, put @ before its "
+            "name), or base64 in JSON.");
     if (!format || !format->decode)
         return FAIL(pool->problem, STATUS_UNSUPPORTED, "unsupported_format",
                     "The file is %s. Send JPEG, PNG, WebP, TIFF, BMP, GIF, PGM or PPM.",

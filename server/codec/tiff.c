@@ -6,7 +6,7 @@
 #include "server/codec/encode.h"
 #include "server/codec/tiff_file.h"
 
-enum { MOST_TILE_SIDE = 8192, HEADER_BYTES = 4096 };
+enum { MOST_TILE_SIDE = 8192, MOST_PREVIEWS = 8, HEADER_BYTES = 4096 };
 
 typedef struct {
     Decoding *decoding;
@@ -15,6 +15,35 @@ typedef struct {
     uint32_t width, height;
     uint16_t samples, bits, sample_format, photometric, planar;
 } Reader;
+
+/* Kinds of sample that no depth holds, such as the signed ones of heights and reflectances, become floats. */
+typedef void Converter(float *target, const void *source, size_t count);
+
+#define CONVERTER(type) \
+    static void from_##type(float *target, const void *source, size_t count) { \
+        for (size_t i = 0; i < count; i++) \
+            target[i] = (float)((const type *)source)[i]; \
+    }
+CONVERTER(int8_t)
+CONVERTER(int16_t)
+CONVERTER(int32_t)
+CONVERTER(uint32_t)
+CONVERTER(double)
+
+static Converter *converter_of(const Reader *reader) {
+    static const struct {
+        uint16_t format, bits;
+        Converter *convert;
+    } kinds[] = {{SAMPLEFORMAT_INT, 8, from_int8_t},
+                 {SAMPLEFORMAT_INT, 16, from_int16_t},
+                 {SAMPLEFORMAT_INT, 32, from_int32_t},
+                 {SAMPLEFORMAT_UINT, 32, from_uint32_t},
+                 {SAMPLEFORMAT_IEEEFP, 64, from_double}};
+    for (int i = 0; i < LENGTH_OF(kinds); i++)
+        if (kinds[i].format == reader->sample_format && kinds[i].bits == reader->bits)
+            return kinds[i].convert;
+    return NULL;
+}
 
 static Status report(const Reader *reader) {
     if (reader->file.overrun)
@@ -83,9 +112,14 @@ static Status read_samples(Reader *reader, Depth depth) {
     if (across == 0 || down == 0)
         return report(reader);
     const bool planar = reader->planar == PLANARCONFIG_SEPARATE;
-    const size_t row_bytes = (size_t)across * (size_t)(depth_bytes(depth) * (planar ? 1 : image.channels));
+    const size_t row_samples = (size_t)across * (size_t)(planar ? 1 : image.channels);
+    const size_t row_bytes = row_samples * reader->bits / 8;
+    Converter *convert = converter_of(reader);
     uint8_t *block;
+    float *floats = NULL;
     TRY(POOL_ALLOC(decoding->pool, block, row_bytes * down));
+    if (convert)
+        TRY(POOL_ALLOC(decoding->pool, floats, row_samples * down));
     const int columns = divide_up(image.width, (int)across),
               blocks = columns * divide_up(image.height, (int)down);
     for (int i = 0; i < blocks * (planar ? image.channels : 1); i++) {
@@ -93,8 +127,11 @@ static Status read_samples(Reader *reader, Depth depth) {
                             (int)down};
         if (!read_block(reader, place, i / blocks, block, row_bytes))
             return report(reader);
-        place_block(image, block, place, planar, i / blocks);
+        if (convert)
+            convert(floats, block, row_samples * (size_t)min_i(place.height, image.height - place.y));
+        place_block(image, convert ? (const uint8_t *)floats : block, place, planar, i / blocks);
     }
+    pool_release(decoding->pool, floats);
     pool_release(decoding->pool, block);
     double no_data;
     return read_no_data_value(reader->tiff, &no_data) ? decoding_mark_no_data(decoding, no_data) : STATUS_OK;
@@ -147,21 +184,69 @@ static bool has_second_page(const Reader *reader) {
     return width == reader->width && !(subfile & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
 }
 
+/* ImageJ gives a large stack one directory, and the number of its images in the description. */
+static bool is_stack(TIFF *tiff) {
+    uint32_t depth = 1;
+    const char *text = "";
+    TIFFGetField(tiff, TIFFTAG_IMAGEDEPTH, &depth);
+    TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    const char *images = g_str_has_prefix(text, "ImageJ=") ? strstr(text, "\nimages=") : NULL;
+    return depth > 1 || (images && g_ascii_strtoll(images + strlen("\nimages="), NULL, 10) > 1);
+}
+
+/* Cameras' raw files (DNG, NEF, ARW) are TIFF with a preview on the first page and the photo under it. */
+static Status find_main_page(Reader *reader) {
+    uint16_t subpage_count = 0;
+    const uint64_t *subpages;
+    TIFFGetField(reader->tiff, TIFFTAG_SUBIFD, &subpage_count, &subpages);
+    for (int page = 0; page < MOST_PREVIEWS; page++) {
+        uint32_t subfile = 0;
+        TIFFGetField(reader->tiff, TIFFTAG_SUBFILETYPE, &subfile);
+        if (!(subfile & FILETYPE_REDUCEDIMAGE))
+            return STATUS_OK;
+        if (!TIFFReadDirectory(reader->tiff))
+            break;
+    }
+    /* An overview that was saved alone. */
+    if (subpage_count == 0)
+        return !reader->file.overrun && TIFFSetDirectory(reader->tiff, 0) ? STATUS_OK : report(reader);
+    return FAIL_VARIANT(reader->decoding, "its pages are only previews, as in a camera's raw file");
+}
+
+static Status check_variant(Reader *reader) {
+    uint16_t compression = COMPRESSION_NONE;
+    TIFFGetField(reader->tiff, TIFFTAG_COMPRESSION, &compression);
+    if (!TIFFIsCODECConfigured(compression))
+        return FAIL_VARIANT(reader->decoding, "libtiff lacks its compression");
+    if (is_stack(reader->tiff))
+        return FAIL_VARIANT(reader->decoding, "it is a stack, where bands belong in one page as samples");
+    if (reader->photometric == PHOTOMETRIC_CFA)
+        return FAIL_VARIANT(reader->decoding, "it is a camera's raw file");
+    return STATUS_OK;
+}
+
 static Status read_tiff(Reader *reader) {
+    TRY(find_main_page(reader));
     read_tags(reader);
+    TRY(check_variant(reader));
     const bool samples =
         reader->photometric == PHOTOMETRIC_MINISBLACK || reader->photometric == PHOTOMETRIC_RGB;
     const bool whole =
         reader->sample_format == SAMPLEFORMAT_UINT || reader->sample_format == SAMPLEFORMAT_VOID;
     if (samples && whole && (reader->bits == 8 || reader->bits == 16))
         TRY(read_samples(reader, reader->bits == 8 ? DEPTH_U8 : DEPTH_U16));
-    else if (samples && reader->sample_format == SAMPLEFORMAT_IEEEFP && reader->bits == 32)
+    else if (samples &&
+             ((reader->sample_format == SAMPLEFORMAT_IEEEFP && reader->bits == 32) || converter_of(reader)))
         TRY(read_samples(reader, DEPTH_F32));
     else if (whole && reader->bits <= 8)
         TRY(read_as_colour(reader));
+    else if (!samples)
+        return FAIL_VARIANT(reader->decoding, "such samples must be RGB, or grey with black as zero");
     else
         return FAIL_VARIANT(reader->decoding,
-                            "its samples are not unsigned 8-bit, unsigned 16-bit or 32-bit float");
+                            "its samples are not integers of 8, 16 or 32 bits, or floats of 32 or 64");
+    if (reader->file.lost_data)
+        return report(reader);
     if (has_second_page(reader))
         return FAIL_VARIANT(reader->decoding,
                             "it has several pages, where bands belong in one page as samples");

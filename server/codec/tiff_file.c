@@ -49,8 +49,18 @@ __attribute__((format(printf, 4, 0))) static int note_error(TIFF *tiff, void *co
     return true;
 }
 
-static int ignore_warning(TIFF *tiff, void *context, const char *module, const char *format,
-                          va_list arguments) {
+/* The JPEG and fax decoders only warn of lost data, and fill the gap. */
+__attribute__((format(printf, 4, 0))) static int note_warning(TIFF *tiff, void *context, const char *module,
+                                                              const char *format, va_list arguments) {
+    TiffFile *file = context;
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    const bool jpeg = g_strcmp0(module, "JPEGLib") == 0 &&
+                      (strstr(message, "Premature end") || strstr(message, "Corrupt JPEG data")) &&
+                      !strstr(message, "extraneous");
+    const bool fax = module && g_str_has_prefix(module, "Fax") && strstr(message, "Premature EOF");
+    if ((jpeg || fax) && !file->lost_data)
+        g_strlcpy(file->error, message, sizeof file->error);
+    file->lost_data |= jpeg || fax;
     return true;
 }
 
@@ -60,7 +70,7 @@ TIFF *tiff_file_open(TiffFile *file, const char *mode) {
         return NULL;
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, LARGEST_ALLOCATION);
     TIFFOpenOptionsSetErrorHandlerExtR(options, note_error, file);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, ignore_warning, NULL);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, note_warning, file);
     TIFF *tiff = TIFFClientOpenExt("image", mode, file, read_bytes, write_bytes, seek, close_nothing, size_of,
                                    NULL, NULL, options);
     TIFFOpenOptionsFree(options);

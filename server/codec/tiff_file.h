@@ -9,6 +9,7 @@ typedef struct {
     size_t size, capacity; /* the capacity is 0 for reading */
     size_t position;
     bool overrun;    /* a read went past the end */
+    bool lost_data;  /* a decoder made up pixels */
     char error[200]; /* libtiff's first complaint */
 } TiffFile;
 

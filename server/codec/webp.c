@@ -1,4 +1,4 @@
-/* Still WebP, through libwebp. */
+/* WebP, through libwebp. Of an animation, the first frame. */
 #include <webp/decode.h>
 #include <webp/demux.h>
 
@@ -10,35 +10,56 @@ static Status check(Decoding *decoding, VP8StatusCode code) {
     if (code == VP8_STATUS_NOT_ENOUGH_DATA)
         return FAIL_CUT_SHORT(decoding);
     if (code == VP8_STATUS_UNSUPPORTED_FEATURE)
-        return FAIL_VARIANT(decoding, "an animation");
+        return FAIL_VARIANT(decoding, "it uses a feature that libwebp lacks");
     if (code == VP8_STATUS_OUT_OF_MEMORY)
         return FAIL_NO_MEMORY(decoding->pool->problem);
     return FAIL_DAMAGED(decoding, "its data does not decode");
 }
 
-static void read_orientation(Decoding *decoding) {
-    WebPDemuxer *chunks = WebPDemux(&(WebPData){decoding->file.data, decoding->file.size});
+static void read_orientation(Decoding *decoding, const WebPDemuxer *chunks) {
     WebPChunkIterator exif;
     if (chunks && WebPDemuxGetChunk(chunks, "EXIF", 1, &exif)) {
         decoding_read_exif(decoding, bytes_of(exif.chunk.bytes, exif.chunk.size));
         WebPDemuxReleaseChunkIterator(&exif);
     }
-    WebPDemuxDelete(chunks);
+}
+
+/* Decodes a still image into the picture, from the pixel `first` on. */
+static Status read_pixels(Decoding *decoding, WebPData data, size_t first) {
+    const Image image = decoding->picture.image;
+    const size_t skipped = first * (size_t)image.channels;
+    WebPDecoderConfig webp;
+    WebPInitDecoderConfig(&webp);
+    webp.output.colorspace = decoding->picture.has_alpha ? MODE_RGBA : MODE_RGB;
+    webp.output.is_external_memory = true;
+    webp.output.u.RGBA = (WebPRGBABuffer){(uint8_t *)image.data + skipped, image.width * image.channels,
+                                          image_bytes(image) - skipped};
+    return check(decoding, WebPDecode(data.bytes, data.size, &webp));
+}
+
+/* The frame may cover only part of the canvas. The demuxer has checked that it lies inside. */
+static Status read_first_frame(Decoding *decoding, const WebPDemuxer *chunks) {
+    const Image canvas = decoding->picture.image;
+    WebPIterator frame;
+    if (!chunks || !WebPDemuxGetFrame(chunks, 1, &frame))
+        return FAIL_DAMAGED(decoding, "its frames are incomplete");
+    memset(canvas.data, 0, image_bytes(canvas));
+    const Status status =
+        read_pixels(decoding, frame.fragment, (size_t)frame.y_offset * canvas.width + frame.x_offset);
+    WebPDemuxReleaseIterator(&frame);
+    return status;
 }
 
 Status decode_webp(Decoding *decoding) {
-    const Bytes file = decoding->file;
-    WebPDecoderConfig webp;
-    WebPInitDecoderConfig(&webp);
-    TRY(check(decoding, WebPGetFeatures(file.data, file.size, &webp.input)));
-    decoding->picture.has_alpha = webp.input.has_alpha;
-    TRY(decoding_allocate(decoding, webp.input.width, webp.input.height, webp.input.has_alpha ? 4 : 3,
-                          DEPTH_U8));
-    const Image image = decoding->picture.image;
-    webp.output.colorspace = webp.input.has_alpha ? MODE_RGBA : MODE_RGB;
-    webp.output.is_external_memory = true;
-    webp.output.u.RGBA = (WebPRGBABuffer){image.data, image.width * image.channels, image_bytes(image)};
-    TRY(check(decoding, WebPDecode(file.data, file.size, &webp)));
-    read_orientation(decoding);
-    return STATUS_OK;
+    const WebPData file = {decoding->file.data, decoding->file.size};
+    WebPBitstreamFeatures features;
+    TRY(check(decoding, WebPGetFeatures(file.bytes, file.size, &features)));
+    decoding->picture.has_alpha = features.has_alpha;
+    TRY(decoding_allocate(decoding, features.width, features.height, features.has_alpha ? 4 : 3, DEPTH_U8));
+    WebPDemuxer *chunks = WebPDemux(&file);
+    const Status status =
+        features.has_animation ? read_first_frame(decoding, chunks) : read_pixels(decoding, file, 0);
+    read_orientation(decoding, chunks);
+    WebPDemuxDelete(chunks);
+    return status;
 }

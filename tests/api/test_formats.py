@@ -1,13 +1,14 @@
 """Image files as people have them, read back through /v1/process and compared with other libraries."""
 
 import io
+import struct
 
 import cv2
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageOps
 from pictures import decode, encode, swap_red_and_blue, texture
+from PIL import Image, ImageOps
 
 PHOTO = cv2.GaussianBlur(texture(211, 173, 1, 3), (0, 0), 2)
 
@@ -63,6 +64,46 @@ def test_exif_rotation_is_applied(api, kind):
         assert distance(read(api, file), by_pillow(file)) <= 2
 
 
+@pytest.mark.parametrize("kind", ["WEBP", "GIF", "PNG"])
+def test_an_animation_gives_its_first_frame(api, kind):
+    file = saved(Image.fromarray(PHOTO), kind, save_all=True, append_images=[Image.fromarray(~PHOTO)])
+    assert distance(as_rgb(read(api, file)), by_pillow(file)) <= 2
+
+
+def test_a_first_frame_may_cover_part_of_a_webp(api):
+    frame = np.zeros((60, 80, 4), np.uint8)
+    frame[20:, 30:] = 255
+    file = saved(Image.fromarray(frame), "WEBP", save_all=True, append_images=[Image.fromarray(~frame)], lossless=True)
+    assert np.array_equal(read(api, file)[..., 3], frame[..., 3])
+
+
+def test_a_tiffs_preview_is_never_taken_for_the_image(api):
+    def with_preview(**options):
+        with tifffile.TiffWriter(file := io.BytesIO()) as writer:
+            writer.write(PHOTO[::4, ::4], subfiletype=1, **options)
+            writer.write(PHOTO)
+        return file.getvalue()
+
+    assert np.array_equal(read(api, with_preview()), PHOTO)
+    assert "raw file" in read(api, with_preview(subifds=1), expect=415)["detail"]
+    tifffile.imwrite(overview := io.BytesIO(), PHOTO, subfiletype=1)
+    assert np.array_equal(read(api, overview.getvalue()), PHOTO)
+
+
+@pytest.mark.parametrize("options", [{}, {"imagej": True, "truncate": True}, {"volumetric": True}])
+def test_a_tiff_stack_is_refused(api, options):
+    tifffile.imwrite(file := io.BytesIO(), np.zeros((5, 20, 30), np.uint8), **options)
+    assert "one page" in read(api, file.getvalue(), expect=415)["detail"]
+
+
+@pytest.mark.parametrize(("mode", "compression"), [("RGB", "jpeg"), ("YCbCr", "jpeg"), ("1", "group4")])
+def test_a_tiff_whose_strip_ends_early_is_refused(api, mode, compression):
+    file = bytearray(saved(Image.fromarray(PHOTO[:64]).convert(mode), "TIFF", compression=compression))
+    counts = tifffile.TiffFile(io.BytesIO(file)).pages[0].tags["StripByteCounts"]
+    struct.pack_into("<H", file, counts.valueoffset, counts.value[0] // 2)
+    assert read(api, bytes(file), expect=400)["code"] == "bad_image"
+
+
 def test_a_cut_jpeg_with_an_end_marker_shows_nothing_of_an_earlier_one(api):
     file = encode(texture(640, 480, 2, 3), "jpg")
     read(api, file)
@@ -85,12 +126,18 @@ def test_data_after_a_jpeg_is_ignored(api):
         {"bigtiff": True},
     ],
 )
-@pytest.mark.parametrize("depth", [np.uint16, np.float32])
+@pytest.mark.parametrize("depth", [np.uint16, np.float32, np.int8, np.int16, np.int32, np.uint32, np.float64])
 def test_tiff_bands_keep_their_values(api, options, depth):
-    bands, file = np.random.default_rng(0).uniform(0, 60000, (70, 90, 5)).astype(depth), io.BytesIO()
+    least, most = (np.iinfo(depth).min, np.iinfo(depth).max) if np.issubdtype(depth, np.integer) else (-6e4, 6e4)
+    bands, file = np.random.default_rng(0).uniform(least, most, (70, 90, 5)).astype(depth), io.BytesIO()
     stored = bands.transpose(2, 0, 1) if "planarconfig" in options else bands
     tifffile.imwrite(file, stored, photometric="minisblack", **{"planarconfig": "contig"} | options)
-    assert np.array_equal(read(api, file.getvalue()), bands)
+    assert np.array_equal(read(api, file.getvalue()), bands.astype(np.float32))
+
+
+def test_no_data_in_signed_samples_becomes_nan(api):
+    tifffile.imwrite(file := io.BytesIO(), np.int16([[-9999, -5, 7]]), extratags=[(42113, "s", 0, "-9999")])
+    assert np.array_equal(read(api, file.getvalue()), [[np.nan, -5, 7]], equal_nan=True)
 
 
 @pytest.mark.parametrize("ending", ["png", "ppm"])
@@ -108,7 +155,15 @@ def test_raw_frames(api):
 
 @pytest.mark.parametrize(
     ("start", "named"),
-    [(b"\0\0\0\x18ftypheic", "HEIC"), (b"\0\0\0\x1cftypavif", "AVIF"), (b"%PDF-1.7", "PDF"), (b"hello", "no known")],
+    [
+        (b"\0\0\0\x18ftypheic", "HEIC"),
+        (b"\0\0\0\x1cftypavif", "AVIF"),
+        (b"%PDF-1.7", "PDF"),
+        (b"hello", "no known"),
+        (b"II*\0\x10\0\0\0CR\2", "Canon raw"),
+        (b"RIFF1234AVI ", "AVI"),
+        (b"photos/a.jpg" * 30, "put @"),
+    ],
 )
 def test_other_formats_are_named(api, start, named):
     assert named in read(api, start + bytes(99), expect=415)["detail"]

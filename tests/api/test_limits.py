@@ -77,6 +77,17 @@ def test_queued_bytes_are_bounded(start_server):
     wait_for(lambda: server.api.metric("sightd_request_memory_bytes") == 0)
 
 
+def test_bmp_and_gif_headers_cannot_spend_memory_past_the_budget(start_server):
+    api = start_server("--max-queued-mb", 8).api
+    bmp = bytearray(encode(np.zeros((4, 4, 3), np.uint8), "bmp"))
+    bmp[18:26] = struct.pack("<ii", 8000, 8000)
+    assert api.post("/v1/process", bytes(bmp), expect=400).json()["code"] == "truncated_image"
+    gif = (
+        b"GIF89a" + struct.pack("<HH", 1000, 1000) + bytes.fromhex("800000000000ffffff2c00000000010001000002024401003b")
+    )
+    assert "--max-queued-mb" in api.post("/v1/process?ops=mean", gif, expect=413).json()["detail"]
+
+
 def test_overload_is_refused_and_health_is_answered(start_server):
     api = start_server("--max-requests", 2).api
     pair = {"a": encode(texture(640, 480), "pgm"), "b": encode(texture(640, 480, 1), "pgm")}
