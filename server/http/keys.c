@@ -41,6 +41,10 @@ static bool parse_scopes(const char *list, unsigned *scopes) {
 /* Returns what is wrong with the line, or NULL. The answer never quotes it, since it may hold a secret. */
 static const char *add_key(const char *line) {
     g_auto(GStrv) words = g_strsplit_set(line, " \t", -1);
+    /* A script with an unset variable writes such a line, and the settings would become a key with every
+     * scope. */
+    if (strstr(words[0], "scopes=") || strstr(words[0], "models="))
+        return "a line begins with the key, and a space comes before its settings";
     if (strlen(words[0]) < LEAST_SECRET_BYTES || !g_str_is_ascii(words[0]))
         return "a key has at least 16 ASCII characters; `openssl rand -hex 24` makes one";
     if (keys_find(words[0]))

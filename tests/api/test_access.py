@@ -104,7 +104,14 @@ def test_without_a_key_other_sites_are_kept_out(api, headers):
 
 
 @pytest.mark.parametrize(
-    ("text", "words"), [("", "no key"), ("hunter2", "16"), (f"{KEYS['read']} scopes=raed", "line 1")]
+    ("text", "words"),
+    [
+        ("", "no key"),
+        ("hunter2", "16"),
+        (f"{KEYS['read']} scopes=raed", "line 1"),
+        (" scopes=identify,sessions", "begins with the key"),
+        (f"{KEYS['read']},models=staff", "begins with the key"),
+    ],
 )
 def test_a_bad_key_file_is_named_but_not_quoted(tmp_path, text, words):
     (tmp_path / "keys").write_text(text)
