@@ -60,6 +60,8 @@ Status address_parse(const char *url, RedisAddress **result, Problem *problem) {
     if (!address->query || (address->sentinels && !address->path[0]))
         return FAIL_URL(problem,
                         address->query ? "names no Sentinel master" : "has a query that is not NAME=VALUE");
+    if (g_uri_get_fragment(uri) || (strchr(path, '@') && !g_str_equal(g_uri_get_scheme(uri), "unix")))
+        return FAIL_URL(problem, "seems to have a / or # in its password, which must be percent-encoded");
     address->database = g_hash_table_lookup(address->query, "db");
     if (!address->database && !g_str_equal(g_uri_get_scheme(uri), "unix"))
         address->database = address->path[address->sentinels ? 1 : 0];

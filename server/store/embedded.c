@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
@@ -35,6 +36,40 @@ static Status lock_folder(const char *path, int patience_seconds, int *fd, Probl
         g_usleep(G_USEC_PER_SEC / 200);
     }
     return STATUS_OK;
+}
+
+/* The size of a file without the zeros at its end; negative if it cannot be read. */
+static off_t size_before_zeros(int fd) {
+    char block[1 << 14];
+    off_t end = lseek(fd, 0, SEEK_END);
+    for (ssize_t left = 0; end > 0 && left == 0;) {
+        left = MIN(end, (off_t)sizeof block);
+        if (pread(fd, block, (size_t)left, end - left) != left)
+            return -1;
+        for (; left > 0 && block[left - 1] == 0; left--)
+            end--;
+    }
+    return end;
+}
+
+/* A power cut can leave a file longer than what reached the disk, with zeros for the rest. Redis drops a cut
+ * last command by itself, but will not start on zeros. Every command ends in a line feed, so none is lost. */
+static void trim_logs(const Embedded *embedded) {
+    g_autofree char *pattern =
+        g_strdup_printf("/proc/self/fd/%d/appendonlydir/*.incr.aof", embedded->folder_fd);
+    glob_t logs = {0};
+    glob(pattern, 0, NULL, &logs);
+    for (size_t i = 0; i < logs.gl_pathc; i++) {
+        const int fd = open(logs.gl_pathv[i], O_RDWR | O_CLOEXEC);
+        if (fd < 0)
+            continue;
+        const off_t size = size_before_zeros(fd);
+        if (size >= 0 && size < lseek(fd, 0, SEEK_END) && ftruncate(fd, size) == 0)
+            log_message(LOG_WARNING, "store_trimmed", "Dropped the unwritten end of a file in %s.",
+                        embedded->folder);
+        close(fd);
+    }
+    globfree(&logs);
 }
 
 /* Runs in the child. A session of its own keeps Ctrl-C from it until the server has drained. */
@@ -79,6 +114,7 @@ Status embedded_start(Store store, Embedded **result, Problem *problem) {
         g_build_filename(config.data_dir, store == STORE_SESSIONS ? "sessions" : "galleries", NULL);
     TRY(lock_folder(embedded->folder, PREDECESSOR_SECONDS, &embedded->folder_fd, problem));
     fchmod(embedded->folder_fd, PRIVATE_FOLDER);
+    trim_logs(embedded);
     /* A socket's path has only 108 bytes, and the folder's may be longer. */
     embedded->url = g_strdup_printf("unix:///proc/self/fd/%d/redis.sock", embedded->folder_fd);
     return spawn(embedded, problem);

@@ -114,6 +114,27 @@ def test_a_redis_that_evicts_galleries_is_refused(start_redis, tmp_path):
     assert "noeviction" in subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
 
 
+def test_the_zeros_that_a_power_cut_leaves_do_not_stop_a_start(start_server):
+    server = start_server()
+    server.api.put("/v1/models/m", json={"input": "crop"})
+    Session(server.api, "s").send(1)
+    server.stop()
+    logs = list(server.data_dir.glob("*/appendonlydir/*.incr.aof"))
+    assert len(logs) == 2
+    for log in logs:
+        log.write_bytes(log.read_bytes() + b"*2\r\n$3\r\nDE" + bytes(40000))
+    server.start()
+    assert server.api.get("/v1/models/m").ok
+    assert server.api.get("/v1/sessions/s").json()["frame"] == 1
+
+
+def test_a_password_that_is_not_percent_encoded_is_not_taken_for_a_host(tmp_path):
+    command = [BINARY, "--port", "0", "--data-dir", tmp_path, "--redis", "redis://127.0.0.1:0/secret@127.0.0.1"]
+    log = subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
+    assert "percent-encoded" in log
+    assert "secret" not in log
+
+
 def test_the_data_folder_is_private(server):
     for path in (server.data_dir, *server.data_dir.glob("*/redis.sock"), *server.data_dir.glob("*/append*/*")):
         assert os.stat(path).st_mode & 0o077 == 0, path
