@@ -52,9 +52,9 @@ static bool take_header(JpegScan *scan, const struct jpeg_decompress_struct *jpe
 static int take_interval(Bytes *file, uint8_t *data, uint32_t *size) {
     for (;; ++*size) {
         const uint8_t *escape = memchr(file->data, UINT8_MAX, file->size);
-        const size_t before = escape ? (size_t)(escape - file->data) : file->size;
-        if (before + 2 > file->size)
+        if (!escape || escape + 1 == file->data + file->size)
             return -1;
+        const size_t before = (size_t)(escape - file->data);
         memcpy(data + *size, file->data, before + 1);
         *size += (uint32_t)before;
         *file = bytes_after(*file, before + 2);

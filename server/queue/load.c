@@ -31,7 +31,7 @@ static void decode_range(GpuStream *stream, const Pile *pile, int first, int cou
 
 /* The check runs while the decoder does, and a job with a damaged file never sees its pixels. */
 static void decode_pile(GpuStream *stream, Pile *pile) {
-    int whole[MOST_JPEGS_AT_ONCE];
+    int whole[MOST_JPEGS_AT_ONCE] = {0};
     GPU_EACH(stream, i, pile->count)
         jpeg_scan_check(stream, pile->scans[i], &whole[i]);
     decode_range(stream, pile, 0, pile->count);
@@ -63,8 +63,9 @@ static void load_job(GpuStream *stream, Job *job, const Picture *pictures, Pile 
 }
 
 static void prepare_job(GpuStream *stream, Job *job, const Picture *pictures) {
-    const int count = job->images && job->problem.status == STATUS_OK ? job->image_count : 0;
-    GPU_EACH(stream, i, count) {
+    if (!job->images || job->problem.status != STATUS_OK)
+        return;
+    GPU_EACH(stream, i, job->image_count) {
         if (!pictures[i].prepared)
             continue;
         Image prepared = pictures[i].image;
@@ -75,8 +76,7 @@ static void prepare_job(GpuStream *stream, Job *job, const Picture *pictures) {
 }
 
 int load_pictures(GpuStream *stream, Job **jobs, const Picture **pictures, int count, Job **loaded) {
-    Pile grey, colour;
-    grey.count = colour.count = 0;
+    Pile grey = {0}, colour = {0};
     for (int i = 0; i < count; i++)
         load_job(stream, jobs[i], pictures[i], &grey, &colour);
     decode_pile(stream, &grey);

@@ -11,6 +11,11 @@ enum { MEMORY_BYTES = 12 << 20 };
 
 static _Atomic size_t in_use;
 
+static bool exists(const char *variable) {
+    const char *path = getenv(variable);
+    return path && access(path, F_OK) == 0;
+}
+
 static Status open_device(GpuKernel *kernels, GpuDescription *description, Problem *problem) {
     /* It claims more memory than it has, as a card does that another process shares. */
     *description = (GpuDescription){"a failing device", (size_t)1 << 30, "a failing decoder"};
@@ -30,7 +35,7 @@ static void *host_alloc(size_t bytes) {
 }
 
 static void *alloc(BackendStream *stream, size_t bytes) {
-    if (access(getenv("LIMIT_FILE"), F_OK) == 0 && in_use + bytes > MEMORY_BYTES)
+    if (exists("LIMIT_FILE") && in_use + bytes > MEMORY_BYTES)
         return NULL;
     void *memory = host_alloc(bytes);
     in_use += malloc_usable_size(memory);
@@ -68,7 +73,7 @@ static bool decline(BackendStream *stream, const GpuJpeg *jpegs, int count) {
 }
 
 static Status wait_for_stream(BackendStream *stream, Problem *problem) {
-    if (access(getenv("FAULT_FILE"), F_OK) != 0)
+    if (!exists("FAULT_FILE"))
         return STATUS_OK;
     *problem = (Problem){.status = STATUS_FAULT, .code = "device_fault", .detail = "The device faulted."};
     return STATUS_FAULT;
