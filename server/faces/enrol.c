@@ -4,6 +4,7 @@
 
 #include "server/faces/portrait_file.h"
 #include "server/faces/task.h"
+#include "server/ops/pre.h"
 
 /* Files are decoded a few at a time, since a thousand photos would not fit in memory. */
 enum { GROUP_FILES = 32, GROUP_BYTES = 16 * MEGABYTE, UUID_BYTES = 16 };
@@ -57,12 +58,14 @@ static Status take_group(Intake *intake, Request *part) {
         const int number = numbers[count] = intake->next++;
         const Status status =
             work_decode_on_host(part, intake->uploads[number].bytes, PIXELS_NATIVE, &pictures[count]);
-        if (status == STATUS_OK)
-            bytes += image_bytes(pictures[count++].image);
-        else if (is_fault_of_file(status))
+        if (status == STATUS_OK) {
+            bytes += MAX(image_bytes(pictures[count].image), image_bytes(picture_sent(&pictures[count])));
+            count++;
+        } else if (is_fault_of_file(status)) {
             intake->results[number].problem = part->problem;
-        else
+        } else {
             return status;
+        }
     }
     if (count > 0)
         TRY(faces_cut_portraits(part, intake->settings, pictures, count, intake->options, readings));
@@ -87,6 +90,7 @@ Status enrol_uploads(Request *request, const Gallery *gallery, const char *subje
     while (intake.next < count) {
         Request *part = subrequest_new(request);
         part->pre = request->pre;
+        part->upload_count = count; /* which share the limit on its work */
         part->pre_movement = MOVEMENT_ANY;
         TRY(subrequest_end(request, part, take_group(&intake, part)));
     }

@@ -34,6 +34,11 @@ Status pre_plan(Request *request, Picture *picture) {
     for (int i = 0; i < chain->count; i++)
         TRY(check_step(request, &chain->steps[i]));
     TRY(pre_plan_chain(request, chain, picture, NULL));
+    if (chain->seconds * request->upload_count > MOST_CHAIN_SECONDS)
+        return REFUSE(
+            request, STATUS_TOO_LARGE, "too_much_work",
+            "pre would take about %.2f s of one core, and the request's %d images share %d s. Send fewer.",
+            chain->seconds, request->upload_count, MOST_CHAIN_SECONDS);
     prepared->sent = picture->image;
     picture->prepared = prepared;
     picture->image = chain->target;

@@ -160,3 +160,11 @@ def test_a_mosaic_is_redrawn_with_its_pre(start_server):
 def test_what_cannot_be_mapped_back_is_refused(api, path, words):
     file = encode(texture(160, 120))
     assert words in refusal(api, "POST", path, files={"a": file, "b": file})
+
+
+def test_the_images_of_a_request_share_the_limit_on_work(api, name):
+    Model(api, name, input="crop")
+    files = [("image", encode(texture(32, 32, seed))) for seed in range(40)]
+    path = f"/v1/models/{name}/subjects/a/images?pre=resize:3000:3000,box:99,box:99"
+    assert "40 images share 10 s" in api.post(path, files=files, expect=None).text
+    assert api.get(f"/v1/models/{name}").json()["images"] == 0
