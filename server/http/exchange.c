@@ -17,7 +17,7 @@
 enum { SMALL_BODY = 4 * MEGABYTE, FIRST_CHUNKED_CAPACITY = MEGABYTE / 4, GROWTH = 4 };
 
 /* Clients that ignore Retry-After would otherwise take the processors from those who are being served. */
-enum { BUSY_PAUSE_MICROSECONDS = 100000 };
+enum { BUSY_PAUSE_MICROSECONDS = 400000 };
 
 typedef struct {
     Request *request;

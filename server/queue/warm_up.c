@@ -36,8 +36,6 @@ static Status warm_up_with(GpuStream *stream, void (*steps)(GpuStream *stream)) 
 }
 
 static Status warm_up(GpuStream *stream) {
-    if (gpu_stream_device(stream)->description.jpeg_decoder)
-        TRY(warm_up_with(stream, warm_up_jpeg));
     for (const Feature *feature = feature_list(); feature; feature = feature->next)
         for (int i = 0; i < LENGTH_OF(feature->warm_up) && feature->warm_up[i]; i++)
             TRY(warm_up_with(stream, feature->warm_up[i]->warm_up));
@@ -51,6 +49,10 @@ static void *run_thread(void *stream) {
 }
 
 Status warm_up_streams(GpuStream **streams, int count, Problem *problem) {
+    /* One at a time: nvJPEG has aborted the process while several threads made their first calls to it. */
+    for (int i = 0; i < count; i++)
+        if (gpu_stream_device(streams[i])->description.jpeg_decoder)
+            warm_up_with(streams[i], warm_up_jpeg);
     GThread **threads = g_new(GThread *, count);
     for (int i = 0; i < count; i++)
         threads[i] = g_thread_new("warm-up", run_thread, streams[i]);

@@ -3,5 +3,5 @@
 
 #include "gpu/stream.h"
 
-/* Warms all the streams at the same time. */
+/* The models warm all the streams at the same time. */
 Status warm_up_streams(GpuStream **streams, int count, Problem *problem);

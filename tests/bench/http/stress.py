@@ -52,8 +52,8 @@ def overload(url):
     capacity, workload = requests.get(f"{url}/v1/info").json()["limits"]["requests"], WORKLOADS["register"]()
     for clients in (capacity, capacity, 10 * capacity):
         with ThreadPoolExecutor(1) as pool:
-            result = pool.submit(measure, url, workload, clients, 2)
-            time.sleep(1.5)
+            result = pool.submit(measure, url, workload, clients, 4)
+            time.sleep(3)
             health = requests.get(f"{url}/health/ready")
         print(f"{clients} clients: {result.result()}; health {health.status_code} in {health.elapsed}")
 
