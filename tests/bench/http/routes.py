@@ -9,6 +9,7 @@
 import fnmatch
 import functools
 import itertools
+import os
 import re
 import statistics
 import sys
@@ -21,7 +22,7 @@ import requests
 from workloads import crop, discs, encode, jpeg, scene
 
 SIZES = {"small": (208, 160), "usual": (720, 540), "ten times": (2280, 1708)}
-SECONDS = 0.25
+SECONDS = float(os.environ.get("BENCH_SECONDS", 0.25))
 url, client = sys.argv[1], requests.Session()
 client.trust_env = False
 rows = []
@@ -141,11 +142,19 @@ def time_faces(size):
 
 
 def time_operators(size):
+    """Those that take one channel get the image through `gray`, or another step that makes their input."""
+    before = {"idft": "gray,dft,", "merge": "split,"}
     for operator in client.get(f"{url}/v1/operators").json()["operators"]:
-        files = {"a": clip(size)[0]} | ({"b": clip(size)[1]} if operator.get("needs_b") else {})
-        time_request(
-            f"op {operator['name']}", size, "POST", f"/v1/process?format=tiff&ops={operator['example']}", files=files
-        )
+        name, chain = operator["name"], operator["example"]
+        needs_plane = operator["takes"] in ("gray8", "plane") or name == "dft"
+        chain = before.get(name, "gray," * needs_plane) + chain
+        files = {"a": clip(size)[0]}
+        if name == "matmul":
+            files["b"] = encode(scene(*SIZES[size][::-1])[..., 0], "pgm")
+        elif "b" in chain.split(":"):
+            files["b"] = clip(size)[1]
+        output = "format=raw&" * (operator["yields"] != "numbers")
+        time_request(f"op {name}", size, "POST", f"/v1/process?{output}ops={chain}", files=files)
 
 
 def time_mixed_batch():

@@ -3,8 +3,8 @@
 mixed      short jobs' latency while long ones run
 overload   the rate with ten times as many clients as --max-requests; start the server with a small one
 sessions   opens 10,000 tracking sessions, and sends each a frame
-soak:N:PID N minutes of all jobs at once, with the memory of that process every tenth of the time: after an idle spell for
-           the first, fifth and last
+soak:N:PID N minutes of all jobs at once, with the memory of that process every tenth of the time: after an
+           idle spell for the first, fifth and last
 """
 
 import re
