@@ -54,8 +54,8 @@ static void serve(void) {
     for (unsigned second = 1; lifecycle_wait(1); second++)
         keep_house(second);
     log_message(LOG_INFO, "stopping", "Finishing the requests in progress.");
-    if (!lifecycle_failed())
-        lifecycle_wait(config.drain_delay);
+    for (int second = 1; second <= config.drain_delay && !lifecycle_failed() && lifecycle_wait(1); second++)
+        keep_house((unsigned)second);
 }
 
 static void stop(void) {
