@@ -11,6 +11,8 @@
 VERSION := 0.1.0
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(firstword $(subst $(comma), ,$(SANITIZE))))
+# A checked build may take its kernels, unchecked and so much quicker, from a finished plain one.
+KERNELS_FROM ?= $(BUILD)
 PYTHON ?= /usr/bin/python3
 VENV ?= build/venv
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
@@ -45,7 +47,7 @@ files = $(sort $(shell find $1 -name '$2' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$1)
 KERNEL_HEADERS := $(sort $(shell grep -rlE '^KERNEL_(MAP|TEAM|BLOCK)' gpu/kernels))
 COMPUTE_OBJECTS := $(call objects,$(wildcard gpu/*.c gpu/cpu/*.c) $(call files,models,*.c) $(GENERATED_MODEL_SOURCES)) \
-	$(KERNEL_HEADERS:%.h=$(BUILD)/objects/%.cpu.o)
+	$(KERNEL_HEADERS:%.h=$(KERNELS_FROM)/objects/%.cpu.o)
 SERVER_OBJECTS := $(call objects,$(filter-out server/main.c,$(call files,server,*.c)) $(GENERATED_SOURCES))
 CUDA_MODULE := $(if $(CUDA_ARCHS),$(BUILD)/libsightd-cuda.so)
 
