@@ -119,9 +119,8 @@ def test_the_zeros_that_a_power_cut_leaves_do_not_stop_a_start(start_server):
     server.api.put("/v1/models/m", json={"input": "crop"})
     Session(server.api, "s").send(1)
     server.stop()
-    logs = list(server.data_dir.glob("*/appendonlydir/*.incr.aof"))
-    assert len(logs) == 2
-    for log in logs:
+    for store in ("galleries", "sessions"):
+        log = max(server.data_dir.glob(f"{store}/appendonlydir/*.incr.aof"))  # a rewrite under way leaves two
         log.write_bytes(log.read_bytes() + b"*2\r\n$3\r\nDE" + bytes(40000))
     server.start()
     assert server.api.get("/v1/models/m").ok
