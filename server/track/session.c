@@ -85,7 +85,7 @@ static Status take_frame(Turn *turn, const Picture *frame, People *people, bool 
     if (add_faces && people_add_targets(tracking, people) > 0)
         TRY(tracking_run(turn, frame, 0, picture));
     people_label(tracking, people);
-    TRY(tracking_store(turn));
+    tracking_store(turn);
     return answer(turn, people, picture);
 }
 
@@ -185,7 +185,7 @@ static Status delete_target(Turn *turn) {
     if (index < 0)
         return REFUSE(turn->request, STATUS_NOT_FOUND, "no_target", "The session has no target %s.", id);
     tracking_remove(turn, index);
-    TRY(tracking_store(turn));
+    tracking_store(turn);
     return reply_empty(turn->request);
 }
 

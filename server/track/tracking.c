@@ -79,7 +79,7 @@ Status tracking_run(Turn *turn, const Picture *frame, int elapsed, Image picture
     return status;
 }
 
-Status tracking_store(Turn *turn) {
+void tracking_store(Turn *turn) {
     const Tracking *tracking = turn->state;
     const size_t bytes = sizeof(int32_t) + (size_t)tracking->count * sizeof(StoredTarget);
     int32_t *field = request_keep(turn->request, g_malloc(bytes));
@@ -88,7 +88,6 @@ Status tracking_store(Turn *turn) {
         ((StoredTarget *)(field + 1))[i] =
             (StoredTarget){tracking->targets[i].sighting, tracking->likenesses[i]};
     turn_store(turn, "targets", bytes_of(field, bytes));
-    return STATUS_OK;
 }
 
 static Status restore_target(Turn *turn, const uint8_t *bytes) {

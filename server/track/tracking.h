@@ -43,7 +43,7 @@ void tracking_remove(Turn *turn, int index);
 Status tracking_run(Turn *turn, const Picture *frame, int elapsed, Image picture);
 
 /* Stores all that changes with each frame. */
-Status tracking_store(Turn *turn);
+void tracking_store(Turn *turn);
 
 /* For the session's kind. */
 Status tracking_restore(Turn *turn);
