@@ -137,8 +137,8 @@ static Status step_mosaic(Turn *turn) {
 }
 
 static bool is_sound(const MosaicSettings *settings) {
-    return settings->model >= 0 && settings->model <= MODEL_HOMOGRAPHY && settings->search >= 0 &&
-           settings->search <= SEARCH_FULL && fabsf(settings->lens_k) <= REGISTER_MOST_LENS_K;
+    return (uint32_t)settings->depth <= DEPTH_F32 && (uint32_t)settings->model <= MODEL_HOMOGRAPHY &&
+           (uint32_t)settings->search <= SEARCH_FULL && fabsf(settings->lens_k) <= REGISTER_MOST_LENS_K;
 }
 
 static Status restore_mosaic(Turn *turn) {
