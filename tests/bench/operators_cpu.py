@@ -10,38 +10,23 @@ import subprocess
 import sys
 import time
 import timeit
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-sys.path.append(str(Path(__file__).parents[1] / "api"))
+sys.path += [str(Path(__file__).parents[1] / "api"), str(Path(__file__).with_name("http"))]
 
 import cv2
 import numpy as np
 import pictures
-from opencv_operators import AFFINE, MEANINGS, PERSPECTIVE, floats
+import references
 
 SIDE = 2048
-# Where the tests' reference does more than a caller of OpenCV would, or there is none.
-CALLS: dict[str, Callable[..., Any]] = {
-    "power:0.8": lambda a, _: cv2.LUT(a, (np.arange(256) ** 0.8).round().astype(np.uint8)),
-    "convert:f32": lambda a, _: floats(a),
-    "xyy": lambda a, _: cv2.cvtColor(floats(a), cv2.COLOR_RGB2XYZ),
-    "extremes": lambda a, _: cv2.minMaxLoc(a.reshape(SIDE, -1)),
-    "split": lambda a, _: cv2.split(a),
-    "components": lambda a, _: cv2.connectedComponents(a),
-    "matmul": lambda a, b: cv2.gemm(floats(a), floats(b), 1, np.empty(0), 0),
-    "idft": lambda a, _: cv2.idft(floats(a), flags=cv2.DFT_SCALE),
-    "affine": lambda a, _: cv2.warpAffine(a, AFFINE, (SIDE, SIDE)),
-    "perspective": lambda a, _: cv2.warpPerspective(a, PERSPECTIVE, (SIDE, SIDE)),
-}
 # A crop is a view in OpenCV, and its core has no Deriche filter.
 LEFT_OUT = ("crop", "deriche")
 
 
 def opencv_milliseconds(chain: str, image: np.ndarray) -> float:
-    call = CALLS.get(chain) or CALLS.get(chain.split(":")[0]) or MEANINGS[chain].function
+    call = references.operator(chain)
     other = image.copy()
     return 1e3 * min(timeit.repeat(lambda: call(image, other), timer=time.process_time, number=1, repeat=7))
 

@@ -2,13 +2,35 @@
 
 import functools
 import os
+import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+sys.path.append(str(Path(__file__).parents[2] / "api"))
+from opencv_operators import AFFINE, MEANINGS, PERSPECTIVE, floats
+
 WEIGHTS = Path(os.environ.get("SIGHTD_WEIGHTS", Path.home() / ".local/share/sightd/weights"))
 DETECTOR = WEIGHTS / "face_detection_yunet_2023mar.onnx"
+DIS_FAST, DIS_MEDIUM = cv2.DISOPTICAL_FLOW_PRESET_FAST, cv2.DISOPTICAL_FLOW_PRESET_MEDIUM
+
+# Where the tests' reference does more than a caller of OpenCV would, or there is none.
+OPERATORS = {
+    "power:0.8": lambda a, _: cv2.LUT(a, (np.arange(256) ** 0.8).round().astype(np.uint8)),
+    "convert:f32": lambda a, _: floats(a),
+    "xyy": lambda a, _: cv2.cvtColor(floats(a), cv2.COLOR_RGB2XYZ),
+    "extremes": lambda a, _: cv2.minMaxLoc(a.reshape(len(a), -1)),
+    "split": lambda a, _: cv2.split(a),
+    "components": lambda a, _: cv2.connectedComponents(a),
+    "matmul": lambda a, b: cv2.gemm(floats(a), floats(b), 1, np.empty(0), 0),
+    "idft": lambda a, _: cv2.idft(floats(a), flags=cv2.DFT_SCALE),
+    "dft,idft": lambda a, _: cv2.idft(cv2.dft(floats(a)), flags=cv2.DFT_SCALE),
+    "affine": lambda a, _: cv2.warpAffine(a, AFFINE, a.shape[1::-1]),
+    "perspective": lambda a, _: cv2.warpPerspective(a, PERSPECTIVE, a.shape[1::-1]),
+    # OpenCV's core has no Deriche filter, so this is the nearest that it has.
+    "deriche": lambda a, _: cv2.Sobel(cv2.GaussianBlur(floats(a), (0, 0), 2), -1, 1, 0),
+}
 
 
 def grey(file):
@@ -17,6 +39,32 @@ def grey(file):
 
 def colour(file):
     return cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR)
+
+
+def unchanged(file):
+    return cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_UNCHANGED)
+
+
+def operator(chain):
+    """A function of the images a and b."""
+    return OPERATORS.get(chain) or OPERATORS.get(chain.split(":")[0]) or MEANINGS[chain].function
+
+
+def process(chain, a, b=None):
+    return operator(chain)(unchanged(a), b and unchanged(b))
+
+
+def convert(file, ending):
+    return cv2.imencode(f".{ending}", unchanged(file))
+
+
+class Lbph:
+    def __init__(self, gallery):
+        self.model = cv2.face.LBPHFaceRecognizer_create()
+        self.model.train([image for _, image in gallery], np.int32([subject for subject, _ in gallery]))
+
+    def identify(self, file):
+        return self.model.predict(grey(file))
 
 
 class Eigenfaces:
@@ -54,6 +102,23 @@ def register(a, b):
     return None if matrix is None else matrix.tolist()
 
 
+def mosaic(files):
+    """Each frame is registered to the first and pasted over it, with no adjustment and no blending."""
+    canvas = colour(files[0])
+    for file in files[1:]:
+        matrix = np.array(register(file, files[0]))
+        cv2.warpAffine(colour(file), matrix, canvas.shape[1::-1], canvas, borderMode=cv2.BORDER_TRANSPARENT)
+    return cv2.imencode(".jpg", canvas)
+
+
+def anomalies(file):
+    """The pixel that is furthest from the rest, by Mahalanobis distance."""
+    pixels = floats(colour(file)).reshape(-1, 3)
+    pixels -= cv2.reduce(pixels, 0, cv2.REDUCE_AVG)
+    whitened = pixels @ np.linalg.cholesky(np.linalg.inv(pixels.T @ pixels))
+    return np.einsum("ij,ij->i", whitened, whitened).argmax()
+
+
 class CamShift:
     def __init__(self, file, window):
         x, y, width, height = self.window = window
@@ -78,8 +143,8 @@ class Csrt:
 
 
 class Flow:
-    def __init__(self, file):
-        self.method, self.last = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM), grey(file)
+    def __init__(self, file, preset=DIS_MEDIUM):
+        self.method, self.last = cv2.DISOpticalFlow_create(preset), grey(file)
 
     def step(self, file):
         before, self.last = self.last, grey(file)
