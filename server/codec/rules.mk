@@ -1,1 +1,1 @@
-LIBRARIES += libtiff-4 libwebp libwebpdemux stb
+LIBRARIES += libdeflate libtiff-4 libwebp libwebpdemux stb
