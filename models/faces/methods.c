@@ -19,9 +19,6 @@
 
 #include "models/faces/principal.h"
 
-/* What shrinkage LDA adds to each eigenvalue, as a share of their mean. */
-static const float SHRINKAGE = 0.05F;
-
 /* A new subject adds no direction if the basis leaves out less than this share of their squared length. */
 static const float NEGLIGIBLE_SHARE = 0.01F;
 
@@ -36,14 +33,7 @@ static AxisLimit wanted_axes(const FaceSettings *settings, int possible) {
 
 /* Waits. */
 static float mean_of(GpuStream *stream, const float *values, int count) {
-    float *host = gpu_host_scratch(stream, (size_t)count * sizeof *host);
-    gpu_download(stream, host, values, (size_t)count * sizeof *host);
-    if (gpu_wait(stream) != STATUS_OK)
-        return 0;
-    double total = 0;
-    for (int i = 0; i < count; i++)
-        total += host[i];
-    return (float)(total / count);
+    return (float)(values_total(stream, values, count) / count);
 }
 
 float face_gaussian_gamma(GpuStream *stream, const float *squares, int count) {
@@ -110,39 +100,11 @@ static Rows finish_basis(GpuStream *stream, const FaceSettings *settings, Rows p
 
 /* ---- Shrinkage LDA ---- */
 
-static float floor_of(Principal principal) {
-    double total = 0;
-    for (int i = 0; i < principal.axes.count; i++)
-        total += principal.squares[i];
-    return SHRINKAGE * (float)(total / max_i(principal.axes.count, 1));
-}
-
-/* A column of (squares / floor + 1)^power + offset, with a number for each axis. */
-static Rows gains_of(GpuStream *stream, Principal principal, float floor, float power, float offset) {
-    const int count = principal.axes.count;
-    float *gains = gpu_host_scratch(stream, (size_t)count * sizeof *gains);
-    for (int i = 0; gains && i < count; i++)
-        gains[i] = powf(principal.squares[i] / floor + 1, power) + offset;
-    return (Rows){(float *)gpu_input(stream, gains, (size_t)count * sizeof *gains), count, 1};
-}
-
-/* (I + S / floor)^(-1/2), where S has the given axes. */
-static Whitening whitening_of(GpuStream *stream, Principal within) {
-    return (Whitening){within.axes, gains_of(stream, within, floor_of(within), -0.5F, -1)};
-}
-
 /* Stretches the axes in place, and returns what would undo that. */
 static Rows stretch(GpuStream *stream, Principal between, float floor) {
-    rows_pick(stream, between.axes, NULL, gains_of(stream, between, floor, -0.25F, 0).data, between.axes);
-    return gains_of(stream, between, floor, 0.25F, 0);
-}
-
-static void whiten(GpuStream *stream, Whitening whitening, Rows rows) {
-    if (whitening.axes.count == 0)
-        return;
-    const Rows along = rows_dots(stream, whitening.axes, rows);
-    rows_pick(stream, along, NULL, whitening.gains.data, along);
-    rows_add(stream, rows_scatter(stream, along, whitening.axes), NULL, 1, rows);
+    rows_pick(stream, between.axes, NULL, principal_gains(stream, between, floor, -0.25F, 0).data,
+              between.axes);
+    return principal_gains(stream, between, floor, 0.25F, 0);
 }
 
 static Rows shrinkage_basis(GpuStream *stream, const FaceSettings *settings, Rows samples, Subjects subjects,
@@ -151,25 +113,25 @@ static Rows shrinkage_basis(GpuStream *stream, const FaceSettings *settings, Row
         return (Rows){NULL, 0, samples.columns};
     const Rows means = rows_subject_means(stream, samples, subjects);
     rows_add(stream, means, subjects.labels, -1, samples);
-    const AxisLimit all = {samples.count - subjects.count, 1};
-    const Whitening whitening = whitening_of(stream, principal_of_samples(stream, samples, all));
+    const Whitening whitening = whitening_of(stream, samples, samples.count - subjects.count);
     rows_add(stream, means, subjects.labels, 1, samples);
-    whiten(stream, whitening, means);
+    whiten(stream, &whitening, means);
     const Principal between = principal_of_samples(stream, means, wanted_axes(settings, subjects.count - 1));
-    whiten(stream, whitening, between.axes);
-    *growth = (Growth){whitening, floor_of(between), stretch(stream, between, floor_of(between))};
+    whiten_transposed(stream, &whitening, between.axes);
+    const float floor = whitening_floor(principal_total(between), between.axes.count);
+    *growth = (Growth){whitening, floor, stretch(stream, between, floor)};
     return between.axes;
 }
 
-/* With W the whitening, the unstretched basis is PW for orthonormal rows P. The means M leave R = MW - MWP'P
- * outside P. The new rows are the principal axes of R, times W. Both RW and RR' follow from the basis,
+/* With T the whitening, the unstretched basis is PT' for orthonormal rows P. The means M leave R = MT - MTP'P
+ * outside P. The new rows are the principal axes of R, times T'. Both RT' and RR' follow from the basis,
  * without P. */
 Rows face_grown_basis(GpuStream *stream, Rows basis, Rows means, int most, Growth *growth) {
     const Rows plain = rows_scratch(stream, basis.count, basis.columns), outside = rows_copy(stream, means);
     rows_pick(stream, basis, NULL, growth->unstretch.data, plain);
-    whiten(stream, growth->whitening, outside);
+    whiten(stream, &growth->whitening, outside);
     const float *whole_squares = rows_squares(stream, outside);
-    whiten(stream, growth->whitening, outside);
+    whiten_transposed(stream, &growth->whitening, outside);
     rows_add(stream, rows_product(stream, rows_dots(stream, means, plain), plain), NULL, -1, outside);
     const AxisLimit limit = {most, 1, NEGLIGIBLE_SHARE * mean_of(stream, whole_squares, means.count)};
     Principal further = principal_of_matrix(stream, rows_dots(stream, outside, means), limit);

@@ -2,14 +2,8 @@
  * scratch memory. */
 #pragma once
 
-#include "models/faces/rows.h"
 #include "models/faces/settings.h"
-
-/* The symmetric map x + B'GBx, for orthonormal rows B and a diagonal G. With no axes it is the identity. */
-typedef struct {
-    Rows axes;
-    Rows gains; /* a column */
-} Whitening;
+#include "models/faces/whitening.h"
 
 /* What shrinkage LDA has to remember in order to take further subjects without training again. */
 typedef struct {

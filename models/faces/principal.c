@@ -55,3 +55,18 @@ Principal principal_of_samples(GpuStream *stream, Rows samples, AxisLimit limit)
     principal.axes = rows_product(stream, principal_whitener(stream, principal), samples);
     return principal;
 }
+
+double principal_total(Principal principal) {
+    double total = 0;
+    for (int i = 0; i < principal.axes.count; i++)
+        total += principal.squares[i];
+    return total;
+}
+
+Rows principal_gains(GpuStream *stream, Principal principal, float floor, float power, float offset) {
+    const int count = principal.axes.count;
+    float *gains = gpu_host_scratch(stream, (size_t)count * sizeof *gains);
+    for (int i = 0; gains && i < count; i++)
+        gains[i] = powf(principal.squares[i] / floor + 1, power) + offset;
+    return (Rows){(float *)gpu_input(stream, gains, (size_t)count * sizeof *gains), count, 1};
+}

@@ -25,3 +25,9 @@ Principal principal_of_samples(GpuStream *stream, Rows samples, AxisLimit limit)
 
 /* The axes, each divided by the root of its sum of squares. */
 Rows principal_whitener(GpuStream *stream, Principal principal);
+
+/* The sum of squares along all the axes. */
+double principal_total(Principal principal);
+
+/* A column of (squares / floor + 1)^power + offset, with a number for each axis. */
+Rows principal_gains(GpuStream *stream, Principal principal, float floor, float power, float offset);

@@ -77,6 +77,18 @@ Rows rows_scatter(GpuStream *stream, Rows a, Rows b) {
     return multiply(stream, a, true, b, false);
 }
 
+void rows_add_scatter(GpuStream *stream, Rows a, Rows b, Rows target) {
+    gpu_gemm(stream, (GpuGemm){target.count,
+                               target.columns,
+                               a.count,
+                               1,
+                               1,
+                               {a.data, a.columns, true},
+                               {b.data, b.columns, false},
+                               target.data,
+                               target.columns});
+}
+
 static Grid each_row(Rows rows) {
     return (Grid){rows.count, rows.columns > 0};
 }
@@ -110,6 +122,17 @@ float *rows_squares(GpuStream *stream, Rows rows) {
     float *squares = GPU_SCRATCH(stream, float, rows.count);
     GPU_RUN(stream, condition_rows, {rows.count, 1}, rows.data, rows.columns, .squares = squares);
     return squares;
+}
+
+double values_total(GpuStream *stream, const float *values, int count) {
+    float *host = HOST_SCRATCH(stream, float, count);
+    gpu_download(stream, host, values, (size_t)count * sizeof *host);
+    if (gpu_wait(stream) != STATUS_OK)
+        return 0;
+    double total = 0;
+    for (int i = 0; i < count; i++)
+        total += host[i];
+    return total;
 }
 
 void rows_centre(GpuStream *stream, Rows rows) {

@@ -43,6 +43,9 @@ Rows rows_product(GpuStream *stream, Rows a, Rows b);
 Rows rows_dots(GpuStream *stream, Rows a, Rows b);
 Rows rows_scatter(GpuStream *stream, Rows a, Rows b);
 
+/* Adds a' b to the target. */
+void rows_add_scatter(GpuStream *stream, Rows a, Rows b, Rows target);
+
 /* Row i of the target becomes scales[i] times row picks[i] of the source, unless that pick is negative. Both
  * arrays are in device memory, and optional. A wider target is padded with zeros. */
 void rows_pick(GpuStream *stream, Rows source, const int *picks, const float *scales, Rows target);
@@ -55,6 +58,9 @@ Rows rows_subject_means(GpuStream *stream, Rows rows, Subjects subjects);
 
 /* Each row's squared length. */
 float *rows_squares(GpuStream *stream, Rows rows);
+
+/* The sum of numbers in device memory. Waits, and gives 0 if the stream has failed. */
+double values_total(GpuStream *stream, const float *values, int count);
 
 /* Takes each row's own mean from it. */
 void rows_centre(GpuStream *stream, Rows rows);

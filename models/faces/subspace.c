@@ -96,10 +96,10 @@ Subspace *subspace_train(GpuStream *stream, const FaceSettings *settings, Rows f
     if (subspace_is_angular(subspace) && subspace->components > 0 &&
         settings->components > subspace->components) {
         subspace->spare_components = (int)settings->components - subspace->components;
-        subspace->growth = (Growth){
-            {keep(stream, subspace, growth.whitening.axes), keep(stream, subspace, growth.whitening.gains)},
-            growth.floor,
-            keep(stream, subspace, growth.unstretch)};
+        growth.whitening.axes = keep(stream, subspace, growth.whitening.axes);
+        growth.whitening.gains = keep(stream, subspace, growth.whitening.gains);
+        growth.unstretch = keep(stream, subspace, growth.unstretch);
+        subspace->growth = growth;
     }
     *coordinates = rows_dots(stream, samples, subspace->basis);
     return subspace;

@@ -41,7 +41,7 @@ def served_distances(model):
 
 
 def nearest(gallery, probes, metric="euclidean"):
-    return cdist(probes, gallery, metric).reshape(len(probes), SUBJECTS, EACH).min(2)
+    return cdist(probes, gallery, metric).reshape(len(probes), SUBJECTS, -1).min(2)
 
 
 def gamma_of(samples):
@@ -70,18 +70,30 @@ def test_textbook_methods_give_the_reference_distances(model, method):
     np.testing.assert_allclose(served_distances(model), reference(method), rtol=0.02)
 
 
-def test_shrinkage_lda_gives_the_reference_distances(model):
-    configure(model, method="shrinkage-lda")
-    centred = GALLERY - GALLERY.mean(0)
-    means = centred.reshape(SUBJECTS, EACH, -1).mean(1)
-    within = (centred - means[LABELS]).T @ (centred - means[LABELS])
-    values, vectors = np.linalg.eigh(within)
-    whitening = vectors / np.sqrt(values + 0.05 * values.sum() / (len(GALLERY) - SUBJECTS))
+def shrinkage_distances(gallery):
+    """Each subject has as many rows as the next, and they are adjacent."""
+    centred = gallery - gallery.mean(0)
+    means = centred.reshape(SUBJECTS, -1, centred.shape[1]).mean(1)
+    residues = centred - np.repeat(means, len(gallery) // SUBJECTS, 0)
+    values, vectors = np.linalg.eigh(residues.T @ residues)
+    whitening = vectors / np.sqrt(values + 0.05 * values.sum() / min(len(gallery) - SUBJECTS, len(values)))
     _, lengths, axes = np.linalg.svd(means @ whitening, full_matrices=False)
     squares = lengths[:-1] ** 2
     basis = whitening @ axes[:-1].T / (squares + 0.05 * squares.mean()) ** 0.25
-    expected = nearest(centred @ basis, (PROBES - GALLERY.mean(0)) @ basis, "cosine")
+    return nearest(centred @ basis, (PROBES - gallery.mean(0)) @ basis, "cosine")
+
+
+# The CPU whitens the second and third in stages. The last two have more images than pixels.
+@pytest.mark.parametrize("shots", [EACH, 9, 16, 20])
+def test_shrinkage_lda_gives_the_reference_distances(api, name, shots):
+    model = Model(api, name, input="crop", features="pixels", width=SIZE[0], height=SIZE[1])
+    gallery = np.array([[crop(person, 10 + shot, SIZE).ravel() for shot in range(shots)] for person in range(SUBJECTS)])
+    for person, rows in enumerate(gallery):
+        model.enrol(f"p{person:02}", *map(file_of, rows))
+    expected = shrinkage_distances(np.vstack(gallery).astype(float))
     np.testing.assert_allclose(served_distances(model), expected, atol=2e-3)
+    model.enrol("newcomer", *(file_of(crop(500, shot, SIZE)) for shot in range(shots)))
+    assert model.identify(file_of(crop(500, 99, SIZE)))[0]["subject"] == "newcomer"
 
 
 @pytest.mark.parametrize("components", [5, 0.5, 0.9])
@@ -107,6 +119,21 @@ def test_pictures_are_those_of_pca(model, method):
 
     rebuilt = decode(model.api.post(f"{model.path}/reconstruct?components=10", file_of(PROBES[2])).content)
     assert abs(rebuilt.ravel() - analysis.inverse_transform(analysis.transform(PROBES[2:]))[0]).max() <= 0.6
+
+
+def test_pictures_follow_the_gallery(api, name):
+    def mean():
+        return decode(api.get(f"{model.path}/mean").content)
+
+    model = Model(api, name, input="crop")
+    model.enrol("dark", encode(np.full((64, 64), 20, np.uint8)))
+    assert (mean() == 20).all()
+    model.enrol("light", encode(np.full((64, 64), 200, np.uint8)))
+    assert (mean() == 110).all()
+    api.delete(model.subject("dark"))
+    assert (mean() == 200).all()
+    api.put(model.path, json={"width": 32})
+    assert mean().shape == (64, 32)
 
 
 def test_evaluation_finds_a_mislabelled_image(api, name):
