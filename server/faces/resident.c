@@ -22,10 +22,12 @@ typedef struct {
     /* Taken in this order, and both before `table_lock`. */
     GMutex training; /* held for a whole training, which no search waits for */
     GMutex updating; /* held to replace the snapshot */
+    GMutex sampling; /* held to train the sample, without those two */
 
     /* Under `table_lock`. */
     Snapshot *snapshot;
     uint64_t checked; /* a stamp from before the snapshot was last found to be current */
+    Snapshot *sample; /* the eigenfaces that were last drawn, where the snapshot has none to show */
     double used;
     bool in_background;
     bool refreshing; /* a request is bringing it up to date, and others wait for `refreshed` */
@@ -52,8 +54,10 @@ static uint64_t stamp_now(void) {
 static void clear(void *memory) {
     Resident *resident = memory;
     snapshot_release(resident->snapshot);
+    snapshot_release(resident->sample);
     g_mutex_clear(&resident->training);
     g_mutex_clear(&resident->updating);
+    g_mutex_clear(&resident->sampling);
     g_cond_clear(&resident->refreshed);
     g_free(resident->name);
 }
@@ -73,6 +77,7 @@ static Resident *find_or_add(Request *request, const char *name) {
         resident->device = request->device;
         g_mutex_init(&resident->training);
         g_mutex_init(&resident->updating);
+        g_mutex_init(&resident->sampling);
         g_cond_init(&resident->refreshed);
         g_hash_table_insert(table, resident->name, resident);
     }
@@ -204,6 +209,35 @@ Status resident_train(Request *request, const char *model, const Snapshot **snap
     return STATUS_OK;
 }
 
+static Snapshot *acquire_sample(Resident *resident) {
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
+    return resident->sample ? snapshot_acquire(resident->sample) : NULL;
+}
+
+static void publish_sample(Resident *resident, const Snapshot *sample) {
+    g_mutex_lock(&table_lock);
+    g_autoptr(Snapshot) replaced = resident->sample;
+    resident->sample = sample ? snapshot_acquire(sample) : NULL;
+    g_mutex_unlock(&table_lock);
+}
+
+static bool shows(const Snapshot *sample, const Gallery *gallery) {
+    return g_str_equal(sample->gallery.uid, gallery->uid) && sample->gallery.revision == gallery->revision;
+}
+
+Status resident_sample(Request *request, const Gallery *gallery, const Snapshot **snapshot) {
+    Resident *resident = find_or_add(request, gallery->name);
+    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&resident->sampling);
+    g_autoptr(Snapshot) sample = acquire_sample(resident);
+    if (!sample || !shows(sample, gallery)) {
+        g_clear_pointer(&sample, snapshot_release);
+        TRY(snapshot_sample(request, gallery->name, &sample));
+        publish_sample(resident, sample);
+    }
+    *snapshot = snapshot_keep(request, g_steal_pointer(&sample));
+    return STATUS_OK;
+}
+
 const Snapshot *resident_peek(Request *request, const char *model) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
     const Resident *resident = g_hash_table_lookup(tables[request->device->kind], model);
@@ -251,9 +285,18 @@ static Status follow_gallery(Request *request, Resident *resident) {
     return trained;
 }
 
+/* It may hold a face that has been deleted. */
+static void drop_stale_sample(Request *request, Resident *resident) {
+    g_autoptr(Snapshot) sample = acquire_sample(resident);
+    Gallery now;
+    if (sample && (gallery_read(request, resident->name, &now) != STATUS_OK || !shows(sample, &now)))
+        publish_sample(resident, NULL);
+}
+
 static void attend_to(Resident *resident) {
     Request *request = request_new();
     request->device = resident->device;
+    drop_stale_sample(request, resident);
     if (!lifecycle_stopping() && g_mutex_trylock(&resident->training)) {
         const Status status = follow_gallery(request, resident);
         g_mutex_unlock(&resident->training);
@@ -293,15 +336,20 @@ static int by_latest_use(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
+static bool is_free(GMutex *mutex) {
+    if (!g_mutex_trylock(mutex))
+        return false;
+    g_mutex_unlock(mutex);
+    return true;
+}
+
 /* Whether nobody is making its first snapshot. */
 static bool is_idle(Resident *resident) {
-    const bool training = !g_mutex_trylock(&resident->training),
-               updating = !g_mutex_trylock(&resident->updating);
-    if (!updating)
-        g_mutex_unlock(&resident->updating);
-    if (!training)
-        g_mutex_unlock(&resident->training);
-    return !training && !updating;
+    return is_free(&resident->training) && is_free(&resident->updating) && is_free(&resident->sampling);
+}
+
+static size_t bytes_held(const Snapshot *snapshot) {
+    return snapshot ? face_index_bytes(&snapshot->index) : 0;
 }
 
 /* Keeps the most recently used models that fit the budget, and always one, and has those follow their
@@ -312,10 +360,11 @@ static void review(GHashTable *table) {
     for (const GList *link = residents; link; link = link->next) {
         Resident *resident = link->data;
         const size_t before = bytes;
-        bytes += resident->snapshot ? face_index_bytes(&resident->snapshot->index) : 0;
-        if (resident->snapshot ? before > 0 && bytes > budget_of(resident->device) : is_idle(resident)) {
+        const bool loaded = resident->snapshot || resident->sample;
+        bytes += bytes_held(resident->snapshot) + bytes_held(resident->sample);
+        if (loaded ? before > 0 && bytes > budget_of(resident->device) : is_idle(resident)) {
             g_hash_table_remove(table, resident->name);
-        } else if (resident->snapshot && !resident->in_background) {
+        } else if (loaded && !resident->in_background) {
             resident->in_background = true;
             g_queue_push_tail(&background.waiting, g_atomic_rc_box_acquire(resident));
             g_cond_signal(&background.wanted);

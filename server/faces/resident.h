@@ -16,6 +16,9 @@ Status resident_get(Request *request, const char *model, const Snapshot **snapsh
 /* Trains the model now, and returns the snapshot once it serves. */
 Status resident_train(Request *request, const char *model, const Snapshot **snapshot);
 
+/* The result of snapshot_sample for `gallery`, or a later revision. It is kept until the gallery changes. */
+Status resident_sample(Request *request, const Gallery *gallery, const Snapshot **snapshot);
+
 /* What is serving now, which may be behind, or NULL. It lasts until the request ends. */
 const Snapshot *resident_peek(Request *request, const char *model);
 

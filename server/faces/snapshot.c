@@ -3,6 +3,8 @@
 #include "server/faces/samples.h"
 #include "server/faces/task.h"
 
+enum { SAMPLE_IMAGES = 500 };
+
 typedef struct {
     Snapshot *snapshot;
     const Snapshot *old;
@@ -35,19 +37,26 @@ static void thin_out(ImageList *list, int most) {
     list->count = MIN(list->count, most);
 }
 
-Status snapshot_train_as(Request *request, const char *model, const FaceSettings *settings, int most_images,
-                         Snapshot **result) {
+Status snapshot_sample(Request *request, const char *model, Snapshot **result) {
     g_autoptr(Snapshot) snapshot = g_atomic_rc_box_new0(Snapshot);
     ImageList images;
     TRY(gallery_read_since(request, model, 0, &snapshot->gallery, &images));
-    thin_out(&images, most_images);
-    TRY(build_trained(request, settings ? settings : &snapshot->gallery.settings.face, images, snapshot));
+    thin_out(&images, SAMPLE_IMAGES);
+    const FaceSettings *own = &snapshot->gallery.settings.face;
+    const FaceSettings settings = {own->input, FACE_PIXELS, FACE_EIGENFACES,
+                                   own->width, own->height, SAMPLE_IMAGES};
+    TRY(build_trained(request, &settings, images, snapshot));
     *result = g_steal_pointer(&snapshot);
     return STATUS_OK;
 }
 
 Status snapshot_train(Request *request, const char *model, Snapshot **result) {
-    return snapshot_train_as(request, model, NULL, INT_MAX, result);
+    g_autoptr(Snapshot) snapshot = g_atomic_rc_box_new0(Snapshot);
+    ImageList images;
+    TRY(gallery_read_since(request, model, 0, &snapshot->gallery, &images));
+    TRY(build_trained(request, &snapshot->gallery.settings.face, images, snapshot));
+    *result = g_steal_pointer(&snapshot);
+    return STATUS_OK;
 }
 
 static void update(GpuStream *stream, const Image *unused, void *context) {

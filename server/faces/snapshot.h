@@ -17,9 +17,9 @@ typedef struct {
 /* Trains on the gallery as it is now. */
 Status snapshot_train(Request *request, const char *model, Snapshot **result);
 
-/* Trains with other settings, on at most `most_images` that are spread over the gallery. */
-Status snapshot_train_as(Request *request, const char *model, const FaceSettings *settings, int most_images,
-                         Snapshot **result);
+/* The eigenfaces of the pixels of a few hundred images that are spread over the gallery, whatever its method.
+ */
+Status snapshot_sample(Request *request, const char *model, Snapshot **result);
 
 /* The gallery as it is now, in the subspace of `old` if that is of the same gallery: only new faces are
  * loaded. `seen` is a recent reading of the gallery. */

@@ -6,8 +6,6 @@
 #include "server/http/query.h"
 #include "server/http/reply.h"
 
-enum { SAMPLE_IMAGES = 500 };
-
 typedef struct {
     const Subspace *subspace;
     int first, count;
@@ -16,19 +14,14 @@ typedef struct {
 
 /* The model's own subspace if it can be drawn, or else the eigenfaces of a sample of its gallery. */
 static Status find_subspace(Request *request, const Gallery *gallery, bool orthonormal, Drawing *drawing) {
-    FaceSettings settings = gallery->settings.face;
+    const FaceSettings settings = gallery->settings.face;
     const Snapshot *model = NULL;
     if (settings.features == FACE_PIXELS &&
         (orthonormal ? settings.method == FACE_EIGENFACES : !face_method_has_kernel(settings.method)))
         TRY(resident_get(request, gallery->name, &model));
     if (!model || !model->index.subspace ||
-        !settings_train_alike(&model->index.subspace->settings, &settings)) {
-        Snapshot *sample;
-        settings = (FaceSettings){settings.input, FACE_PIXELS,     FACE_EIGENFACES,
-                                  settings.width, settings.height, SAMPLE_IMAGES};
-        TRY(snapshot_train_as(request, gallery->name, &settings, SAMPLE_IMAGES, &sample));
-        model = snapshot_keep(request, sample);
-    }
+        !settings_train_alike(&model->index.subspace->settings, &settings))
+        TRY(resident_sample(request, gallery, &model));
     drawing->subspace = model->index.subspace;
     return wire_require_images(request, model->roster.count);
 }
