@@ -12,7 +12,8 @@ typedef struct {
     int orientation; /* EXIF's 1 to 8; anything else means upright */
 } Decoding;
 
-Status decode_bmp_or_gif(Decoding *decoding);
+Status decode_bmp(Decoding *decoding);
+Status decode_gif(Decoding *decoding);
 Status decode_jpeg(Decoding *decoding);
 Status decode_png(Decoding *decoding);
 Status decode_pnm(Decoding *decoding);

@@ -1,1 +1,1 @@
-LIBRARIES += libdeflate libtiff-4 libwebp libwebpdemux stb
+LIBRARIES += libdeflate libgif libtiff-4 libwebp libwebpdemux stb

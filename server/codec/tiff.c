@@ -2,7 +2,7 @@
  */
 #include <glib.h>
 
-#include "server/codec/decoder.h"
+#include "gpu/kernels/image/pixel.h"
 #include "server/codec/encode.h"
 #include "server/codec/tiff_file.h"
 
@@ -66,16 +66,24 @@ static void place_block(Image image, const uint8_t *block, Rect place, bool plan
     }
 }
 
-static bool read_block(const Reader *reader, Rect place, int plane, uint8_t *block, size_t row_bytes) {
-    TIFF *tiff = reader->tiff;
+static uint32_t block_index(TIFF *tiff, Rect place, int plane) {
     const uint32_t x = (uint32_t)place.x, y = (uint32_t)place.y;
-    const bool tiled = TIFFIsTiled(tiff);
-    const tmsize_t bytes =
-        (tmsize_t)row_bytes * (tiled ? place.height : min_i(place.height, (int)reader->height - place.y));
-    if (tiled)
-        return TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, (uint16_t)plane), block, bytes) ==
-               bytes;
-    return TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, (uint16_t)plane), block, bytes) == bytes;
+    return TIFFIsTiled(tiff) ? TIFFComputeTile(tiff, x, y, 0, (uint16_t)plane)
+                             : TIFFComputeStrip(tiff, y, (uint16_t)plane);
+}
+
+/* GDAL's sparse files leave out the blocks that have no data. */
+static bool is_left_out(TIFF *tiff, uint32_t index) {
+    int no_count = 0, no_offset = 0;
+    return TIFFGetStrileByteCountWithErr(tiff, index, &no_count) == 0 &&
+           TIFFGetStrileOffsetWithErr(tiff, index, &no_offset) == 0 && !no_count && !no_offset;
+}
+
+/* The zeros keep a decoder that stops early from showing what the memory held before. */
+static bool read_block(TIFF *tiff, uint32_t index, void *block, size_t bytes) {
+    memset(block, 0, bytes);
+    return (TIFFIsTiled(tiff) ? TIFFReadEncodedTile
+                              : TIFFReadEncodedStrip)(tiff, index, block, (tmsize_t)bytes) == (tmsize_t)bytes;
 }
 
 /* GDAL's tag for the value that stands for no data. libtiff gives a count only with tags that it does not
@@ -96,45 +104,64 @@ static bool read_no_data_value(TIFF *tiff, double *value) {
     return end > copy;
 }
 
-static Status read_samples(Reader *reader, Depth depth) {
-    Decoding *decoding = reader->decoding;
-    TRY(decoding_allocate(decoding, reader->width, reader->height, reader->samples, depth));
-    const Image image = decoding->picture.image;
+static Status read_block_size(const Reader *reader, Rect *block) {
     uint32_t across = reader->width, down = reader->height;
     if (TIFFIsTiled(reader->tiff)) {
         TIFFGetField(reader->tiff, TIFFTAG_TILEWIDTH, &across);
         TIFFGetField(reader->tiff, TIFFTAG_TILELENGTH, &down);
         if (across > MOST_TILE_SIDE || down > MOST_TILE_SIDE)
-            return FAIL_VARIANT(decoding, "its tiles are over 8192 pixels a side");
+            return FAIL_VARIANT(reader->decoding, "its tiles are over 8192 pixels a side");
     } else if (TIFFGetField(reader->tiff, TIFFTAG_ROWSPERSTRIP, &down) && down > reader->height) {
         down = reader->height;
     }
-    if (across == 0 || down == 0)
-        return report(reader);
+    *block = (Rect){0, 0, (int)across, (int)down};
+    return across > 0 && down > 0 ? STATUS_OK : report(reader);
+}
+
+/* Blocks that the file leaves out get the value `absent`. */
+static Status read_blocks(const Reader *reader, Rect size, float absent) {
+    Pool *pool = reader->decoding->pool;
+    const Image image = reader->decoding->picture.image;
     const bool planar = reader->planar == PLANARCONFIG_SEPARATE;
-    const size_t row_samples = (size_t)across * (size_t)(planar ? 1 : image.channels);
-    const size_t row_bytes = row_samples * reader->bits / 8;
+    const size_t row_samples = (size_t)size.width * (size_t)(planar ? 1 : image.channels);
     Converter *convert = converter_of(reader);
-    uint8_t *block;
+    uint8_t *stored;
     float *floats = NULL;
-    TRY(POOL_ALLOC(decoding->pool, block, row_bytes * down));
+    TRY(POOL_ALLOC(pool, stored, row_samples * size.height * reader->bits / 8));
     if (convert)
-        TRY(POOL_ALLOC(decoding->pool, floats, row_samples * down));
-    const int columns = divide_up(image.width, (int)across),
-              blocks = columns * divide_up(image.height, (int)down);
+        TRY(POOL_ALLOC(pool, floats, row_samples * size.height));
+    uint8_t *block = convert ? (uint8_t *)floats : stored;
+    const int columns = divide_up(image.width, size.width);
+    const int blocks = columns * divide_up(image.height, size.height);
     for (int i = 0; i < blocks * (planar ? image.channels : 1); i++) {
-        const Rect place = {i % blocks % columns * (int)across, i % blocks / columns * (int)down, (int)across,
-                            (int)down};
-        if (!read_block(reader, place, i / blocks, block, row_bytes))
+        const Rect place = {i % blocks % columns * size.width, i % blocks / columns * size.height, size.width,
+                            size.height};
+        const int rows = TIFFIsTiled(reader->tiff) ? size.height : min_i(size.height, image.height - place.y);
+        const size_t count = row_samples * (size_t)rows;
+        const uint32_t index = block_index(reader->tiff, place, i / blocks);
+        if (is_left_out(reader->tiff, index))
+            for (size_t sample = 0; sample < count; sample++)
+                sample_store(block, image.depth, sample, absent);
+        else if (!read_block(reader->tiff, index, stored, count * reader->bits / 8))
             return report(reader);
-        if (convert)
-            convert(floats, block, row_samples * (size_t)min_i(place.height, image.height - place.y));
-        place_block(image, convert ? (const uint8_t *)floats : block, place, planar, i / blocks);
+        else if (convert)
+            convert(floats, stored, count);
+        place_block(image, block, place, planar, i / blocks);
     }
-    pool_release(decoding->pool, floats);
-    pool_release(decoding->pool, block);
-    double no_data;
-    return read_no_data_value(reader->tiff, &no_data) ? decoding_mark_no_data(decoding, no_data) : STATUS_OK;
+    pool_release(pool, floats);
+    pool_release(pool, stored);
+    return STATUS_OK;
+}
+
+static Status read_samples(Reader *reader, Depth depth) {
+    Decoding *decoding = reader->decoding;
+    Rect block_size;
+    double no_data = 0;
+    const bool has_no_data = read_no_data_value(reader->tiff, &no_data);
+    TRY(decoding_allocate(decoding, reader->width, reader->height, reader->samples, depth));
+    TRY(read_block_size(reader, &block_size));
+    TRY(read_blocks(reader, block_size, has_no_data && depth == DEPTH_F32 ? NAN : (float)no_data));
+    return has_no_data ? decoding_mark_no_data(decoding, no_data) : STATUS_OK;
 }
 
 static Status read_as_colour(Reader *reader) {
@@ -229,6 +256,7 @@ static Status read_tiff(Reader *reader) {
     TRY(find_main_page(reader));
     read_tags(reader);
     TRY(check_variant(reader));
+    TRY(tiff_check_blocks(reader->decoding, reader->tiff));
     const bool samples =
         reader->photometric == PHOTOMETRIC_MINISBLACK || reader->photometric == PHOTOMETRIC_RGB;
     const bool whole =

@@ -41,26 +41,33 @@ static int close_nothing(thandle_t handle) {
     return 0;
 }
 
-__attribute__((format(printf, 4, 0))) static int note_error(TIFF *tiff, void *context, const char *module,
+/* Some decoders complain of lost data, fill the gap, and report success. */
+static bool means_lost_data(const char *module, const char *message) {
+    if (g_strcmp0(module, "JPEGLib") == 0)
+        return (strstr(message, "Premature end") || strstr(message, "Corrupt JPEG data")) &&
+               !strstr(message, "extraneous");
+    return strstr(message, "Improper JPEG strip/tile size") ||
+           (module && (g_str_has_prefix(module, "Fax") || g_str_equal(module, "PackBitsDecode")));
+}
+
+static void note(TiffFile *file, const char *module, const char *message, bool error) {
+    const bool first_loss = !file->lost_data && means_lost_data(module, message);
+    if (first_loss || (error && !file->error[0]))
+        g_strlcpy(file->error, message, sizeof file->error);
+    file->lost_data |= first_loss;
+}
+
+__attribute__((format(printf, 4, 0))) static int note_error(TIFF *tiff, void *file, const char *module,
                                                             const char *format, va_list arguments) {
-    TiffFile *file = context;
-    if (!file->error[0])
-        g_vsnprintf(file->error, sizeof file->error, format, arguments);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    note(file, module, message, true);
     return true;
 }
 
-/* The JPEG and fax decoders only warn of lost data, and fill the gap. */
-__attribute__((format(printf, 4, 0))) static int note_warning(TIFF *tiff, void *context, const char *module,
+__attribute__((format(printf, 4, 0))) static int note_warning(TIFF *tiff, void *file, const char *module,
                                                               const char *format, va_list arguments) {
-    TiffFile *file = context;
     g_autofree char *message = g_strdup_vprintf(format, arguments);
-    const bool jpeg = g_strcmp0(module, "JPEGLib") == 0 &&
-                      (strstr(message, "Premature end") || strstr(message, "Corrupt JPEG data")) &&
-                      !strstr(message, "extraneous");
-    const bool fax = module && g_str_has_prefix(module, "Fax") && strstr(message, "Premature EOF");
-    if ((jpeg || fax) && !file->lost_data)
-        g_strlcpy(file->error, message, sizeof file->error);
-    file->lost_data |= jpeg || fax;
+    note(file, module, message, false);
     return true;
 }
 

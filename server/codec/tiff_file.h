@@ -1,8 +1,9 @@
 /* A TIFF file in memory, for libtiff. */
 #pragma once
 
-#include <stdbool.h>
 #include <tiffio.h>
+
+#include "server/codec/decoder.h"
 
 typedef struct {
     uint8_t *data;
@@ -15,3 +16,6 @@ typedef struct {
 
 /* `mode` is as for TIFFOpen. Returns NULL on failure. */
 TIFF *tiff_file_open(TiffFile *file, const char *mode);
+
+/* Refuses a page whose compressed data is damaged in a way that libtiff would not report. */
+Status tiff_check_blocks(Decoding *decoding, TIFF *tiff);

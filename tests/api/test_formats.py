@@ -104,6 +104,61 @@ def test_a_tiff_whose_strip_ends_early_is_refused(api, mode, compression):
     assert read(api, bytes(file), expect=400)["code"] == "bad_image"
 
 
+@pytest.mark.parametrize(
+    ("mode", "compression"),
+    [("RGB", "tiff_adobe_deflate"), ("P", "tiff_adobe_deflate"), ("RGB", "tiff_lzw"), ("RGB", "packbits"),
+     ("1", "group3"), ("1", "group4"), ("1", "tiff_ccitt")],
+)  # fmt: skip
+def test_a_tiff_whose_last_strip_ends_in_zeros_is_refused(api, mode, compression):
+    """As a download that stopped leaves a file whose space was reserved."""
+    image = Image.fromarray(texture(211, 173, 1, 3)).convert(mode)
+    file = bytearray(saved(image, "TIFF", compression=compression, strip_size=2000))
+    assert distance(as_rgb(read(api, bytes(file))), by_pillow(bytes(file))) <= 2
+    page = tifffile.TiffFile(io.BytesIO(file)).pages[0]
+    lost, end = page.databytecounts[-1] // 2, page.dataoffsets[-1] + page.databytecounts[-1]
+    file[end - lost : end] = bytes(lost)
+    assert read(api, bytes(file), expect=400)["code"] == "bad_image"
+
+
+@pytest.mark.parametrize("compression", ["tiff_adobe_deflate", "jpeg"])
+def test_a_tiff_whose_strip_has_another_size_shows_nothing_of_an_earlier_image(api, compression):
+    file = bytearray(saved(Image.fromarray(PHOTO[:64]), "TIFF", compression=compression))
+    width = tifffile.TiffFile(io.BytesIO(file)).pages[0].tags["ImageWidth"]
+    struct.pack_into("<H", file, width.valueoffset, 400 if compression == "jpeg" else 100)
+    assert read(api, bytes(file), expect=400)["code"] == "bad_image"
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize(("depth", "no_data"), [(np.uint16, None), (np.uint8, 255), (np.int16, -9999)])
+def test_the_tiles_that_a_sparse_tiff_leaves_out_have_no_data(api, compression, depth, no_data):
+    image = np.full((16, 48), no_data or 0, depth)
+    image[:, 16:32] = np.arange(16)
+    tags = [(42113, "s", 0, str(no_data))] if no_data else []
+    tifffile.imwrite(file := io.BytesIO(), image, tile=(16, 16), compression=compression, extratags=tags)
+    expected = read(api, file.getvalue())
+    file.seek(0)
+    for tag in map(tifffile.TiffFile(file).pages[0].tags.get, ("TileOffsets", "TileByteCounts")):
+        tag.overwrite((0, tag.value[1], 0))
+    assert np.array_equal(read(api, file.getvalue()), expected, equal_nan=True)
+
+
+def test_a_tiffs_last_strip_may_be_padded(api):
+    image = np.full((32, 50), 9, np.uint8)
+    tifffile.imwrite(file := io.BytesIO(), image, rowsperstrip=16, compression="zlib")
+    file.seek(0)
+    tifffile.TiffFile(file).pages[0].tags["ImageLength"].overwrite(20)
+    assert np.array_equal(read(api, file.getvalue()), image[:20])
+
+
+@pytest.mark.parametrize("interlace", [False, True])
+def test_a_gif_keeps_its_transparency_and_must_hold_all_its_rows(api, interlace):
+    file = saved(Image.fromarray(PHOTO).convert("P"), "GIF", interlace=interlace, transparency=7, optimize=False)
+    expected = np.array(Image.open(io.BytesIO(file)).convert("RGBA"))
+    assert np.array_equal(read(api, file), expected * (expected[..., 3:] > 0))
+    taller = file.replace(struct.pack("<HH", 211, 173), struct.pack("<HH", 211, 200), 2)
+    assert read(api, taller, expect=400)["code"] == "bad_image"
+
+
 def test_a_cut_jpeg_with_an_end_marker_shows_nothing_of_an_earlier_one(api):
     file = encode(texture(640, 480, 2, 3), "jpg")
     read(api, file)

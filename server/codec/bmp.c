@@ -1,11 +1,9 @@
-/* BMP, and the first frame of a GIF, through stb_image. */
+/* BMP, through stb_image. */
 #include <stdlib.h>
 
 #include <stb/stb_image.h>
 
 #include "server/codec/decoder.h"
-
-enum { GIF_PIXEL_BYTES = 9 }; /* stb_image keeps the frame, its background and a flag for each pixel */
 
 /* stb_image reads zeros past the end of a file, so the source notes that it tried. */
 typedef struct {
@@ -46,20 +44,18 @@ static bool is_short_bmp(Bytes file, Image image) {
     return file.size < image_pixels(image) * bits / 8;
 }
 
-Status decode_bmp_or_gif(Decoding *decoding) {
+Status decode_bmp(Decoding *decoding) {
     int width, height, channels;
     if (!stbi_info_from_memory(decoding->file.data, (int)decoding->file.size, &width, &height, &channels))
         return report(decoding);
     TRY(decoding_set_size(decoding, width, llabs(height), channels, DEPTH_U8));
-    const bool bmp = decoding->file.data[0] == 'B';
-    if (bmp && is_short_bmp(decoding->file, decoding->picture.image))
+    if (is_short_bmp(decoding->file, decoding->picture.image))
         return FAIL_CUT_SHORT(decoding);
     TRY(decoding_allocate(decoding, width, llabs(height), channels, DEPTH_U8));
     const Image image = decoding->picture.image;
-    /* stb_image's own buffers must count against the budget. */
+    /* stb_image's own buffer must count against the budget. */
     uint8_t *reserved;
-    TRY(POOL_ALLOC(decoding->pool, reserved,
-                   bmp ? image_bytes(image) : GIF_PIXEL_BYTES * image_pixels(image)));
+    TRY(POOL_ALLOC(decoding->pool, reserved, image_bytes(image)));
     Source source = {decoding->file};
     const stbi_io_callbacks callbacks = {read_bytes, skip_bytes, at_end};
     stbi_uc *pixels =
