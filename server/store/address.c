@@ -1,12 +1,10 @@
 #include "server/store/address.h"
 
 #include <fcntl.h>
+#include <glib.h>
 #include <stdbool.h>
-#ifdef HAVE_REDIS_TLS
-#include <hiredis/hiredis_ssl.h>
-#endif
 
-#include "server/base/config.h"
+#include "server/store/tls.h"
 
 enum { REDIS_PORT = 6379, SENTINEL_PORT = 26379, CONNECT_SECONDS = 2, REPLY_SECONDS = 10 };
 
@@ -16,24 +14,10 @@ struct RedisAddress {
     GHashTable *query;
     GStrv path; /* split at slashes */
     const char *database;
-    void *tls;
+    RedisTls *tls; /* NULL for a plain connection */
 };
 
 #define FAIL_URL(problem, reason) FAIL(problem, STATUS_INVALID, "bad_option", "The Redis URL %s.", reason)
-
-static Status prepare_tls(RedisAddress *address, Problem *problem) {
-#ifdef HAVE_REDIS_TLS
-    redisInitOpenSSL();
-    redisSSLContextError error = REDIS_SSL_CTX_NONE;
-    address->tls = redisCreateSSLContext(config.redis_ca, config.redis_ca ? NULL : "/etc/ssl/certs", NULL,
-                                         NULL, g_uri_get_host(address->uri), &error);
-    return address->tls ? STATUS_OK
-                        : FAIL(problem, STATUS_INVALID, "bad_option", "TLS for Redis: %s.",
-                               redisSSLContextGetError(error));
-#else
-    return FAIL_URL(problem, "asks for TLS, which needs a build with hiredis 1.0 or later");
-#endif
-}
 
 /* A list of hosts is not a valid authority, so it comes out before the rest is parsed. */
 static char *take_sentinels(const char *url, RedisAddress *address) {
@@ -65,7 +49,9 @@ Status address_parse(const char *url, RedisAddress **result, Problem *problem) {
     address->database = g_hash_table_lookup(address->query, "db");
     if (!address->database && !g_str_equal(g_uri_get_scheme(uri), "unix"))
         address->database = address->path[address->sentinels ? 1 : 0];
-    return g_str_equal(g_uri_get_scheme(uri), "rediss") ? prepare_tls(address, problem) : STATUS_OK;
+    if (g_str_equal(g_uri_get_scheme(uri), "rediss"))
+        TRY(redis_tls_prepare(&address->tls, problem));
+    return STATUS_OK;
 }
 
 static Status check_connected(redisContext *context, Problem *problem) {
@@ -129,11 +115,7 @@ static Status open_connection(const RedisAddress *address, redisContext **contex
         return FAIL(problem, STATUS_UNAVAILABLE, "store_unavailable",
                     "No sentinel names the Redis master. Retry shortly.");
     TRY(check_connected(*context, problem));
-#ifdef HAVE_REDIS_TLS
-    if (address->tls && redisInitiateSSLWithContext(*context, address->tls) != REDIS_OK)
-        return check_connected(*context, problem);
-#endif
-    return STATUS_OK;
+    return address->tls ? redis_tls_start(address->tls, *context, g_uri_get_host(uri), problem) : STATUS_OK;
 }
 
 static Status sign_in(const RedisAddress *address, redisContext *context, Problem *problem) {

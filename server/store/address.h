@@ -15,5 +15,6 @@ typedef struct RedisAddress RedisAddress;
 /* No message quotes the URL, which may hold a password. */
 Status address_parse(const char *url, RedisAddress **result, Problem *problem);
 
-/* Connects, signs in and selects the database. A refused password gives the code "store_refused". */
+/* Connects, signs in and selects the database. A refused password or certificate gives the code
+ * "store_refused". */
 Status address_connect(const RedisAddress *address, redisContext **context, Problem *problem);

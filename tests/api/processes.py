@@ -115,3 +115,11 @@ class ExternalRedis:
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def self_signed(folder, names):
+    """Returns the paths of a new certificate and its key."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    options = f"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName={names}"
+    subprocess.run(["openssl", *options.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    return certificate, key

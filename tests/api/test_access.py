@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from checked_client import description
 from clips import Session
-from processes import BINARY, Server
+from processes import BINARY, Server, self_signed
 
 SCOPES = ["identify", "verify", "sessions", "read", "enrol", "admin"]
 KEYS = {name: f"{name}-0123456789abcdef" for name in [*SCOPES, "other"]}
@@ -122,9 +122,7 @@ def test_a_bad_key_file_is_named_but_not_quoted(tmp_path, text, words):
 
 
 def test_https(start_server, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(["openssl", *options.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    certificate, key = self_signed(tmp_path, "IP:127.0.0.1")
     api = start_server("--tls-certificate", certificate, "--tls-key", key).api
     api.verify = str(certificate)
     assert api.url.startswith("https://")

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from clips import Session
-from processes import BINARY, wait_for
+from processes import BINARY, free_port, self_signed, wait_for
 
 pytestmark = pytest.mark.concurrent
 
@@ -86,6 +86,24 @@ def test_passwords_and_acl_users(start_server, start_redis, tmp_path, options, c
     refusal = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert "WRONGPASS" in refusal.stderr
     assert "hunter2" not in refusal.stderr
+
+
+@pytest.mark.skipif(b"libhiredis_ssl" not in BINARY.read_bytes(), reason="this system's hiredis has no TLS")
+@pytest.mark.parametrize(
+    ("names", "host", "other_host"),
+    [("IP:127.0.0.1", "127.0.0.1", "localhost"), ("DNS:localhost", "localhost", "127.0.0.1")],
+)
+def test_tls_needs_a_trusted_certificate_for_that_host(start_server, start_redis, tmp_path, names, host, other_host):
+    (certificate, key), port = self_signed(tmp_path, names), free_port()
+    start_redis("--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no")
+    api = start_server("--redis", f"rediss://{host}:{port}", "--redis-ca", certificate).api
+    assert Session(api, "s").send(1)["frame"] == 1
+    for options, words in (
+        ([f"rediss://{host}:{port}"], "self-signed"),
+        ([f"rediss://{other_host}:{port}", "--redis-ca", certificate], "mismatch"),
+    ):
+        command = [BINARY, "--port", "0", "--data-dir", tmp_path, "--redis", *options]
+        assert words in subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
 
 
 def test_sentinel_leads_to_the_new_master(start_server, start_redis, tmp_path):
