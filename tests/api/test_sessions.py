@@ -115,6 +115,18 @@ def test_a_session_of_a_newer_format_is_left_alone(api, server, name, field):
     assert store.hgetall(key) == before
 
 
+@pytest.mark.parametrize("kind", ["flow", "mosaic"])
+def test_damaged_settings_are_refused_or_harmless(api, server, name, kind):
+    path, store, key = f"/v1/sessions/{name}", server.store("sessions"), f"sightd:session:local:{name}"
+    api.put(f"{path}?kind={kind}", frame(0))
+    field = {"flow": ".video", "mosaic": ".settings"}[kind]
+    sound, codes = store.hget(key, field), []
+    for place in range(0, len(sound), 4):
+        store.hset(key, mapping={field: sound[:place] + b"\x7f" * 4 + sound[place + 4 :], "stamp": place})
+        codes.append(api.get(path, expect=(200, 409)).json().get("code"))
+    assert codes[3] == "damaged_session"
+
+
 def test_a_deleted_sessions_frames_leave_the_disk(start_server):
     server = start_server()
     session = Session(server.api, "private", "flow")

@@ -1,6 +1,6 @@
-# `make fuzz` runs each of libFuzzer's targets for FUZZ_SECONDS, from a fixed seed and what earlier runs found.
+# `make fuzz` gives each of libFuzzer's targets a few seconds' worth of inputs, from a fixed seed and what earlier runs
+# found. FUZZ_SECONDS=600 searches for that long instead.
 
-FUZZ_SECONDS ?= 5
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 
 .PHONY: fuzz
@@ -24,9 +24,15 @@ run-fuzz-model_import: SEED = tar -xOf $(lastword $(wildcard tests/stored/*.xz))
 run-fuzz-weights: SEED = PYTHONPATH=tests/api $(VENV)/bin/python -c \
 	'import pathlib, people; people.write_toy_weights(pathlib.Path("$<.corpus"))'
 
+RUNS := 100000
+run-fuzz-records: RUNS := 1000
+run-fuzz-weights: RUNS := 10000
+run-fuzz-chain: RUNS := 50000
+FUZZ_LENGTH = $(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-seed=1 -runs=$(RUNS))
+
 run-fuzz-%: $(BUILD)/fuzz-%
 	@mkdir -p $<.corpus
 	@$(SEED)
-	@$< -seed=1 -max_total_time=$(FUZZ_SECONDS) -dict=tests/fuzz/words.dict -artifact_prefix=$<- $<.corpus \
+	@$< $(FUZZ_LENGTH) -dict=tests/fuzz/words.dict -artifact_prefix=$<- $<.corpus \
 		>$<.log 2>&1 || { tail -40 $<.log; exit 1; }
 	@echo "FUZZ $*: $$(tail -1 $<.log)"

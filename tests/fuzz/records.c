@@ -2,6 +2,7 @@
  * five bytes overwrite a byte of one of its fields, or cut one short; then it is restored and sent a frame.
  */
 #include "generated/api.h"
+#include "server/http/keys.h"
 #include "server/sessions/record.h"
 #include "tests/fuzz/harness.h"
 
@@ -42,6 +43,7 @@ static Bytes noise_file(Request *request) {
 
 static Turn begin_turn(const SessionKind *kind, const char *route) {
     Request *request = request_new();
+    request->key = keys_find(NULL);
     request->path[0] = (Field){"id", "s"};
     for (request->route = API_ROUTES; !g_str_equal(request->route->name, route);)
         request->route++;
