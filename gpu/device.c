@@ -35,6 +35,7 @@ static Status open_device(GpuDevice *device, Problem *problem) {
     device->host_pool = host_pool_new(backend);
     if (!device->host_pool)
         return FAIL_NO_MEMORY(problem);
+    device->most_bytes = device->description.memory_bytes;
     device->backend = backend;
     return STATUS_OK;
 }
@@ -47,12 +48,16 @@ GpuDevice *gpu_device_open(DeviceKind kind, Problem *problem) {
     return open_device(device, problem) == STATUS_OK ? device : NULL;
 }
 
+/* The limit matters most on the CPU, whose system grants more than it has and kills whoever touches it. */
 GpuBuffer gpu_device_alloc(GpuDevice *device, BackendStream *stream, size_t bytes) {
-    void *data = device->backend->alloc(stream, bytes ? bytes : 1);
-    if (!data)
+    if (bytes > device->most_bytes)
         return (GpuBuffer){0};
-    device->allocated_bytes += bytes;
-    return (GpuBuffer){data, bytes, device};
+    const bool allowed = (device->allocated_bytes += bytes) <= device->most_bytes;
+    void *data = allowed ? device->backend->alloc(stream, bytes ? bytes : 1) : NULL;
+    if (data)
+        return (GpuBuffer){data, bytes, device};
+    device->allocated_bytes -= bytes;
+    return (GpuBuffer){0};
 }
 
 void gpu_free(GpuBuffer *buffer) {

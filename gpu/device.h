@@ -9,6 +9,7 @@ typedef struct {
     DeviceKind kind;
     const GpuBackend *backend;
     GpuDescription description;
+    size_t most_bytes; /* that may be allocated: at first, all that it has */
     _Atomic size_t allocated_bytes;
     struct HostPool *host_pool;
 } GpuDevice;

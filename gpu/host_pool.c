@@ -29,6 +29,7 @@ struct HostPool {
     Header *spare[CLASSES];
     bool wanted[CLASSES];
     _Atomic size_t bytes;
+    size_t most_bytes;
     char *slab; /* what is left of the reserve */
     size_t slab_bytes;
 };
@@ -41,9 +42,14 @@ HostPool *host_pool_new(const GpuBackend *backend) {
     HostPool *pool = calloc(1, sizeof *pool);
     if (pool) {
         pool->backend = backend;
+        pool->most_bytes = MOST_POOLED_BYTES;
         pthread_mutex_init(&pool->lock, NULL);
     }
     return pool;
+}
+
+void host_pool_limit(HostPool *pool, size_t bytes) {
+    pool->most_bytes = bytes < MOST_POOLED_BYTES ? bytes : MOST_POOLED_BYTES;
 }
 
 void host_pool_reserve(HostPool *pool, size_t bytes) {
@@ -85,7 +91,7 @@ static Header *take_pooled(HostPool *pool, size_t bytes) {
     if (size_class == CLASSES)
         return NULL;
     Header *header = take_spare(pool, size_class);
-    if (header || pool->bytes + class_bytes(size_class) > MOST_POOLED_BYTES)
+    if (header || pool->bytes + class_bytes(size_class) > pool->most_bytes)
         return header;
     header = pool->backend->host_alloc(sizeof *header + class_bytes(size_class));
     if (header) {

@@ -8,6 +8,9 @@ typedef struct HostPool HostPool;
 
 HostPool *host_pool_new(const GpuBackend *backend);
 
+/* Bounds the buffers that are recycled; further ones come from the heap. Call it before threads start. */
+void host_pool_limit(HostPool *pool, size_t bytes);
+
 /* Returns NULL when memory is short. */
 void *host_pool_alloc(HostPool *pool, size_t bytes);
 

@@ -14,10 +14,17 @@
 #include "server/queue/queue.h"
 #include "server/store/store.h"
 
-enum { TRIM_SECONDS = 10, EXIT_USAGE = 2 };
+enum { TRIM_SECONDS = 10, EXIT_USAGE = 2, LARGEST_HEAP_BLOCK = 1 << 20 };
 
 /* The first feature that has not started; NULL when all have. */
 static const Feature *unstarted;
+
+/* Left to itself, malloc learns to keep blocks of up to 32 MB in the heaps of threads that have ended, and
+ * the process grows for hours. Large buffers are recycled by the pools instead. */
+static void keep_heaps_small(void) {
+    mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_HEAP_BLOCK);
+}
 
 static Status start(Problem *problem) {
     unstarted = feature_list();
@@ -78,6 +85,7 @@ int main(int argc, char **argv) {
         puts("sightd " SIGHTD_VERSION);
         return EXIT_SUCCESS;
     }
+    keep_heaps_small();
     lifecycle_begin();
     if (start(&problem) == STATUS_OK)
         serve();

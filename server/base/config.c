@@ -46,12 +46,14 @@ static const Option OPTIONS[] = {
     NUMBER("max-queued-mb", max_queued_mb, NULL, 1, INT_MAX,
            "Memory of requests in progress (default: a quarter of the host's)"),
     NUMBER("max-sessions", max_sessions, "100000", 1, INT_MAX, "Open sessions"),
+    NUMBER("device-memory-mb", device_memory_mb, NULL, 1, INT_MAX,
+           "Memory for jobs, sessions and models (default: all of a GPU's, half of the host's)"),
     NUMBER("session-cache-mb", session_cache_mb, NULL, 1, INT_MAX,
-           "Device memory for sessions (default: half of a GPU's, a quarter of the host's)"),
-    NUMBER("session-store-mb", session_store_mb, NULL, 1, INT_MAX,
-           "Memory of the embedded session Redis (default: a quarter of the host's)"),
+           "The part of it for sessions at rest (default: half)"),
     NUMBER("model-cache-mb", model_cache_mb, NULL, 1, INT_MAX,
-           "Device memory for trained face models (default: a quarter of the device's)"),
+           "The part of it for trained face models (default: a third)"),
+    NUMBER("session-store-mb", session_store_mb, NULL, 1, INT_MAX,
+           "Memory of the embedded session Redis (default: an eighth of the host's)"),
     NUMBER("timeout", timeout, "60", 1, 86400, "Seconds before an idle or trickling connection is closed"),
     NUMBER("drain-delay", drain_delay, "0", 0, 3600, "Seconds to keep serving, unready, after SIGTERM"),
     FLAG("log-requests", log_requests, "Log every request, not only the server's failures"),
@@ -133,11 +135,11 @@ static Status derive_defaults(Problem *problem) {
                     config.device);
     if (!config.tls_certificate != !config.tls_key)
         return FAIL(problem, STATUS_INVALID, "bad_option", "--tls-certificate and --tls-key go together.");
-    const int quarter_mb = (int)(config_host_memory() / 4 / MEGABYTE);
+    const int host_mb = (int)(config_host_memory() / MEGABYTE);
     if (!config.max_queued_mb)
-        config.max_queued_mb = quarter_mb;
+        config.max_queued_mb = host_mb / 4;
     if (!config.session_store_mb)
-        config.session_store_mb = quarter_mb;
+        config.session_store_mb = host_mb / 8;
     if (!config.data_dir)
         config.data_dir = g_build_filename(g_get_user_data_dir(), "sightd", NULL);
     if (!config.weights)

@@ -10,7 +10,7 @@ typedef struct {
     char *data_dir, *redis, *session_redis, *redis_ca, *weights, *device;
     int port;
     int max_body_mb, max_megapixels, max_connections, max_requests, max_queued_mb;
-    int max_sessions, session_cache_mb, session_store_mb, model_cache_mb;
+    int max_sessions, device_memory_mb, session_cache_mb, session_store_mb, model_cache_mb;
     int timeout, drain_delay;
     gboolean log_requests, version;
 } Config;

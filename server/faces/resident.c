@@ -328,7 +328,7 @@ static void *run_background(void *unused) {
 static size_t budget_of(const GpuDevice *device) {
     if (config.model_cache_mb)
         return (size_t)config.model_cache_mb * MEGABYTE;
-    return (device->kind == DEVICE_CUDA ? device->description.memory_bytes : config_host_memory()) / 4;
+    return device->most_bytes / 3;
 }
 
 static int by_latest_use(const void *a, const void *b) {

@@ -2,7 +2,6 @@
 
 #include "gpu/cpu/threads.h"
 #include "models/faces/index.h"
-#include "server/base/config.h"
 #include "server/base/lifecycle.h"
 #include "server/faces/portrait_file.h"
 #include "server/faces/task.h"
@@ -91,18 +90,16 @@ static Status load_page(Request *request, const char *model, Page *page) {
     return task_run(request, seconds_a_portrait * page->count, describe, page, page->pictures, page->count);
 }
 
-/* The system would grant more than it has, and kill the server when the memory is touched. */
+/* Refuses before the images are read. The rest is for the model in use, and for other requests. */
 static Status check_memory(Request *request, const SampleSet *set, int count) {
     const double needed = face_training_bytes(&set->settings, count);
-    const size_t memory = request->device->kind == DEVICE_CPU ? config_host_memory()
-                                                              : request->device->description.memory_bytes;
-    if (needed <= (double)memory / 2)
+    const size_t allowed = request->device->most_bytes / 4 * 3;
+    if (needed <= (double)allowed)
         return STATUS_OK;
-    return REFUSE(
-        request, STATUS_TOO_LARGE, "gallery_too_large",
-        "Training on %d images takes about %.0f MB, and may use half of the device's %zu MB. Split the "
-        "gallery, or use a larger machine.",
-        count, needed / MEGABYTE, memory / MEGABYTE);
+    return REFUSE(request, STATUS_TOO_LARGE, "gallery_too_large",
+                  "Training on %d images takes about %.0f MB, and may use %zu: three quarters of "
+                  "--device-memory-mb. Split the gallery, or use a larger machine.",
+                  count, needed / MEGABYTE, allowed / MEGABYTE);
 }
 
 Status samples_load(Request *request, const char *model, Roster *draft, int first_source, SampleSet *set) {

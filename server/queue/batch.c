@@ -1,6 +1,7 @@
 #include "server/queue/batch.h"
 
 #include "server/base/lifecycle.h"
+#include "server/base/limits.h"
 #include "server/base/metrics.h"
 #include "server/queue/load.h"
 
@@ -21,6 +22,16 @@ static Status run_jobs(GpuStream *stream, Job **jobs, const Picture **pictures, 
     return status;
 }
 
+static void run_alone(GpuStream *stream, Job *job, const Picture *pictures) {
+    if (run_jobs(stream, &job, &pictures, 1) != STATUS_NO_MEMORY)
+        return;
+    gpu_trim(stream);
+    problem_set(&job->problem, STATUS_NO_MEMORY, "out_of_memory",
+                "This job does not fit in the device's %zu MB (--device-memory-mb) beside those in progress. "
+                "Retry, or send a smaller image.",
+                gpu_stream_device(stream)->most_bytes / MEGABYTE);
+}
+
 void batch_run(GpuStream *stream, Batch *batch, void (*make_room)(GpuDevice *device)) {
     if (batch->count == 0)
         return;
@@ -31,5 +42,5 @@ void batch_run(GpuStream *stream, Batch *batch, void (*make_room)(GpuDevice *dev
     gpu_trim(stream);
     make_room(device);
     for (int i = 0; i < batch->count; i++)
-        run_jobs(stream, &batch->jobs[i], &batch->pictures[i], 1);
+        run_alone(stream, batch->jobs[i], batch->pictures[i]);
 }

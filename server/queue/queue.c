@@ -10,6 +10,7 @@
 
 enum { SHORT_LANE, LONG_LANE, LANES };
 enum { RESERVED_SHARE = 128 /* of the host's memory */, MOST_RESERVED_MB = 1024 };
+enum { RECYCLED_SHARE = 4 /* of --max-queued-mb */ };
 
 /* Costs are a job's rough seconds on one CPU core. */
 typedef struct {
@@ -38,10 +39,19 @@ static void make_room(GpuDevice *device) {
             feature->shed(device);
 }
 
+static void limit_memory(GpuDevice *device) {
+    if (config.device_memory_mb)
+        device->most_bytes = MIN(device->most_bytes, (size_t)config.device_memory_mb * MEGABYTE);
+    else if (device->kind == DEVICE_CPU)
+        device->most_bytes = config_host_memory() / 2;
+    host_pool_limit(device->host_pool, (size_t)config.max_queued_mb * MEGABYTE / RECYCLED_SHARE);
+}
+
 static Status start_engine(DeviceKind kind, Problem *problem) {
     GpuDevice *device = gpu_device_open(kind, problem);
     if (!device)
         return problem->status;
+    limit_memory(device);
     const Tuning *tuning = &TUNINGS[kind];
     g_autoptr(GPtrArray) streams = g_ptr_array_new();
     for (int i = 0; i < LANES; i++) {

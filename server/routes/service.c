@@ -1,5 +1,6 @@
 /* Health, metrics and the server's description of itself. */
 #include <microhttpd.h>
+#include <unistd.h>
 
 #include "generated/api.h"
 #include "server/base/config.h"
@@ -30,7 +31,7 @@ Status route_get_openapi(Request *request) {
     return reply_bytes(request, MHD_HTTP_OK, "application/json", bytes_of_text(API_OPENAPI_JSON));
 }
 
-static void add_limits(cJSON *limits) {
+static void add_limits(cJSON *limits, const GpuDevice *device) {
     json_add_integer(limits, "body_bytes", (int64_t)config.max_body_mb * MEGABYTE);
     json_add_integer(limits, "pixels", (int64_t)config.max_megapixels * 1000000);
     json_add_integer(limits, "image_side", MOST_IMAGE_SIDE);
@@ -43,6 +44,7 @@ static void add_limits(cJSON *limits) {
     json_add_integer(limits, "connections", config.max_connections);
     json_add_integer(limits, "requests", config.max_requests);
     json_add_integer(limits, "queued_bytes", (int64_t)config.max_queued_mb * MEGABYTE);
+    json_add_integer(limits, "device_bytes", (int64_t)device->most_bytes);
 }
 
 Status route_get_info(Request *request) {
@@ -56,7 +58,7 @@ Status route_get_info(Request *request) {
     for (const Feature *feature = feature_list(); feature; feature = feature->next)
         if (!feature->available || feature->available())
             json_add_text(features, NULL, feature->name);
-    add_limits(json_add_object(reply, "limits"));
+    add_limits(json_add_object(reply, "limits"), request->device);
     return reply_json(request, MHD_HTTP_OK, reply);
 }
 
@@ -80,9 +82,17 @@ static size_t allocated_bytes(const GpuDevice *device) {
     return device->allocated_bytes;
 }
 
+static size_t resident_bytes(void) {
+    g_autofree char *sizes = NULL; /* in pages: the whole, then what is resident */
+    if (!g_file_get_contents("/proc/self/statm", &sizes, NULL, NULL))
+        return 0;
+    return g_ascii_strtoull(sizes + strcspn(sizes, " "), NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
 Status route_get_metrics(Request *request) {
     GString *text = g_string_new(NULL);
     metrics_write(text);
+    write_gauge(text, "process_resident_memory_bytes", "Host memory in use.", resident_bytes());
     write_gauge(text, "sightd_connections", "Open connections.", (size_t)connections_open());
     write_gauge(text, "sightd_requests_in_progress", "Requests whose route is running.",
                 (size_t)exchanges_working());

@@ -75,7 +75,7 @@ Resident *cache_enter(const char *key) {
 static size_t budget_of(const GpuDevice *device) {
     if (config.session_cache_mb)
         return (size_t)config.session_cache_mb * MEGABYTE;
-    return device->kind == DEVICE_CUDA ? device->description.memory_bytes / 2 : config_host_memory() / 4;
+    return device->most_bytes / 2;
 }
 
 /* Returns the entries that had to make room. The newest stays even if it is over the budget alone. */

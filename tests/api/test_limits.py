@@ -77,13 +77,23 @@ def test_queued_bytes_are_bounded(start_server):
     wait_for(lambda: server.api.metric("sightd_request_memory_bytes") == 0)
 
 
+def test_a_jobs_working_memory_is_bounded(start_server):
+    api = start_server("--device-memory-mb", 48).api
+    session, expected = Session(api, "s", "flow"), Session(api, "plain", "flow").send(1)
+    large = encode(np.tile(texture(500, 400), (5, 5)), "pgm")
+    refusal = api.post("/v1/flow?step=64", files={"a": large, "b": large}, expect=503).json()
+    assert "48 MB (--device-memory-mb)" in refusal["detail"]
+    assert api.metric("sightd_device_memory_bytes") < 8 << 20
+    assert session.send(1) == expected
+
+
 def test_bmp_and_gif_headers_cannot_spend_memory_past_the_budget(start_server):
     api = start_server("--max-queued-mb", 8).api
     bmp = bytearray(encode(np.zeros((4, 4, 3), np.uint8), "bmp"))
     bmp[18:26] = struct.pack("<ii", 8000, 8000)
     assert api.post("/v1/process", bytes(bmp), expect=400).json()["code"] == "truncated_image"
     gif = (
-        b"GIF89a" + struct.pack("<HH", 1000, 1000) + bytes.fromhex("800000000000ffffff2c00000000010001000002024401003b")
+        b"GIF89a" + struct.pack("<HH", 2000, 2000) + bytes.fromhex("800000000000ffffff2c00000000010001000002024401003b")
     )
     assert "--max-queued-mb" in api.post("/v1/process?ops=mean", gif, expect=413).json()["detail"]
 

@@ -3,8 +3,8 @@
 mixed      short jobs' latency while long ones run
 overload   the rate with ten times as many clients as --max-requests; start the server with a small one
 sessions   opens 10,000 tracking sessions, and sends each a frame
-soak:N:PID N minutes of all jobs at once, with the memory of that process every tenth of the time: after an
-           idle spell for the first, fifth and last
+soak:N     N minutes of mixed traffic. Each tenth of the time it prints the most memory seen, and what is held
+           after an idle spell
 """
 
 import re
@@ -12,7 +12,6 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import requests
 from load import enrol, measure
@@ -73,24 +72,50 @@ def sessions(url, count=10_000):
     print(f"{cached:.0f} sessions in {size / 2**20:.0f} MB")
 
 
-def soak(url, minutes, process):
+def chores(url, number):
+    """What the steady loads leave out: things that are made and deleted, sizes that differ, and bad input."""
+    width, model = 400 + number * 37 % 900, f"{url}/v1/models/soak-{number}"
+    strip, session = scene(width + 200, 360, number % 5), f"{url}/v1/sessions/soak-{number}"
+    frames = [jpeg(strip[:, left : left + width]) for left in (0, 100, 200)]
+    with requests.Session() as client:
+        replies = [client.put(model, json={"input": "crop"})]
+        replies += [client.post(f"{model}/subjects/{i % 4}/images", encode(crop(i % 4, i))) for i in range(12)]
+        replies += [client.post(f"{model}/identify", encode(crop(1, 20))), client.get(f"{model}/export")]
+        replies += [client.put(f"{session}?kind=mosaic", frames[0]), client.post(f"{session}/frames", frames[1])]
+        replies += [client.get(f"{session}/image"), client.delete(session), client.delete(model)]
+        replies += [client.put(f"{session}?kind=flow&ttl=2", frames[0]), client.post(f"{url}/v1/anomalies", frames[0])]
+        replies += [client.post(f"{url}/v1/process?ops=gaussian:5,gray,dft&format=tiff", frames[2])]
+        for reply in replies:
+            reply.raise_for_status()
+        assert client.post(f"{url}/v1/process", frames[0][:-2000]).status_code == 400
+
+
+def memory_mb(url):
+    return [gauge(url, name) / 2**20 for name in ("process_resident_memory_bytes", "sightd_device_memory_bytes")]
+
+
+def soak(url, minutes, idle_seconds=21):
     """Each round opens its sessions anew, with a different number of clients."""
     workloads = [make() for make in WORKLOADS.values()]
     enrol(url, workloads[0].gallery)
-    start, rounds = time.monotonic(), 0
+    rounds = 0
     for tenth in range(1, 11):
-        while time.monotonic() < start + 6 * float(minutes) * tenth:
+        end, samples = time.monotonic() + 6 * float(minutes), []
+        while time.monotonic() < end:
             rounds += 1
             chosen = [workloads[rounds % len(workloads)], workloads[(0, 1, 4)[rounds % 3]]]
             with ThreadPoolExecutor() as pool:
-                results = list(
-                    pool.map(lambda workload, clients=1 + rounds % 7: measure(url, workload, clients, 1), chosen)
-                )
-            assert not any(result.broken for result in results)
-        time.sleep(21 * (tenth in (1, 5, 10)))  # long enough for the server to give its spare buffers back
-        resident = int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{process}/status").read_text())[1]) / 1024
-        device = gauge(url, "sightd_device_memory_bytes") / 2**20
-        print(f"{time.monotonic() - start:6.0f} s  host {resident:6.0f} MB  device {device:6.0f} MB", flush=True)
+                loads = [pool.submit(measure, url, workload, 1 + rounds % 7, 1) for workload in chosen]
+                chores(url, rounds)
+            assert not any(load.result().broken for load in loads)
+            samples.append(memory_mb(url))
+        time.sleep(float(idle_seconds))  # for the server to give its spare buffers back
+        (host, device), (idle_host, idle_device) = map(max, zip(*samples, strict=True)), memory_mb(url)
+        print(
+            f"{tenth * float(minutes) / 10:4.1f} min, {gauge(url, 'sightd_requests_total'):8.0f} requests: host "
+            f"{host:5.0f} MB, idle {idle_host:5.0f}; device {device:5.0f} MB, idle {idle_device:5.0f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
