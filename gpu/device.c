@@ -1,6 +1,7 @@
 #include "gpu/device.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 
 #include "gpu/host_pool.h"
 
@@ -52,7 +53,7 @@ GpuDevice *gpu_device_open(DeviceKind kind, Problem *problem) {
 GpuBuffer gpu_device_alloc(GpuDevice *device, BackendStream *stream, size_t bytes) {
     if (bytes > device->most_bytes)
         return (GpuBuffer){0};
-    const bool allowed = (device->allocated_bytes += bytes) <= device->most_bytes;
+    const bool allowed = atomic_fetch_add(&device->allocated_bytes, bytes) + bytes <= device->most_bytes;
     void *data = allowed ? device->backend->alloc(stream, bytes ? bytes : 1) : NULL;
     if (data)
         return (GpuBuffer){data, bytes, device};
