@@ -33,6 +33,7 @@ def snapshot(size, shot=99):
     """The first subject, before a wall."""
     image = np.repeat(texture(*SIZES[size])[..., None], 3, 2)
     image[:160, :160] = photo(0, shot=shot)
+    image[82:86, 82:86] = (190, 70, 70)  # pale, or it would be found again where a large photo is searched shrunk
     return photo_file(image)
 
 
