@@ -5,7 +5,6 @@
 
 #include "server/codec/decoder.h"
 #include "server/codec/encode.h"
-#include "server/codec/png_inflate.h"
 
 typedef struct {
     Decoding *decoding;
@@ -59,25 +58,13 @@ static Status read_png(Decoding *decoding, png_structp png, png_infop info) {
     return STATUS_OK;
 }
 
-static void ignore_checksums(png_structp png) {
-    png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
-#ifdef PNG_IGNORE_ADLER32 /* a build option since 1.6.41 */
-    png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
-#endif
-}
-
 Status decode_png(Decoding *decoding) {
-    Bytes inflated;
-    TRY(png_inflate(decoding->pool, decoding->file, decoding->options.most_pixels, &inflated));
-    Reader reader = {decoding, inflated.data ? inflated : decoding->file};
+    Reader reader = {decoding, decoding->file};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reader, on_read_error, ignore_warning);
     png_infop info = png_create_info_struct(png);
     png_set_read_fn(png, &reader, read_bytes);
-    if (inflated.data)
-        ignore_checksums(png);
     const Status status = info ? read_png(decoding, png, info) : FAIL_NO_MEMORY(decoding->pool->problem);
     png_destroy_read_struct(&png, &info, NULL);
-    pool_release(decoding->pool, inflated.data);
     return status;
 }
 
