@@ -1,6 +1,7 @@
 /* OpenBLAS and LAPACKE. Their own threads are off: they would spin on cores that other workers need. */
 #include <cblas.h>
 #include <lapacke.h>
+#include <stdlib.h>
 
 #include "gpu/cpu/cpu.h"
 #include "gpu/cpu/threads.h"
@@ -57,11 +58,24 @@ void cpu_gemm(BackendStream *stream, const GpuGemm *gemm) {
     cpu_parallel(multiply_tiles, gemm, divide_up(gemm->rows, TILE) * divide_up(gemm->columns, TILE));
 }
 
-/* LAPACK's eigenvectors are columns in column-major order, which are rows here. */
+/* LAPACK's eigenvectors are columns in column-major order, which are rows here. The workspace has its
+ * documented size: LAPACK would report that as a float, which from 2,895 rows can round it too low. */
+static int solve(const GpuEigen *eigen) {
+    const int size = eigen->size, floats = 1 + 6 * size + 2 * size * size, integers = 3 + 5 * size;
+    float *work = malloc((size_t)floats * sizeof *work);
+    int *indices = malloc((size_t)integers * sizeof *indices);
+    const int result = work && indices
+                           ? LAPACKE_ssyevd_work(LAPACK_COL_MAJOR, 'V', 'L', size, eigen->matrix, size,
+                                                 eigen->values, work, floats, indices, integers)
+                           : LAPACK_WORK_MEMORY_ERROR;
+    free(work);
+    free(indices);
+    return result;
+}
+
 void cpu_eigen(BackendStream *stream, const GpuEigen *eigen) {
     cpu_begin_work(stream);
-    const int result =
-        LAPACKE_ssyevd(LAPACK_COL_MAJOR, 'V', 'L', eigen->size, eigen->matrix, eigen->size, eigen->values);
+    const int result = solve(eigen);
     if (result == LAPACK_WORK_MEMORY_ERROR)
         (void)FAIL_NO_MEMORY(&stream->problem);
     else if (result != 0)
