@@ -78,7 +78,7 @@ def test_queued_bytes_are_bounded(start_server):
 
 
 def test_a_jobs_working_memory_is_bounded(start_server):
-    api = start_server("--device-memory-mb", 48).api
+    api = start_server("--device", "cpu", "--device-memory-mb", 48).api
     session, expected = Session(api, "s", "flow"), Session(api, "plain", "flow").send(1)
     large = encode(np.tile(texture(500, 400), (5, 5)), "pgm")
     refusal = api.post("/v1/flow?step=64", files={"a": large, "b": large}, expect=503).json()
