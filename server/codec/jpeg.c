@@ -91,6 +91,17 @@ static void cmyk_to_rgb(Image *image, bool inverted) {
     image->channels = 3;
 }
 
+/* libjpeg-turbo writes colour to an aligned row with stores that bypass the caches, and the job would then
+ * wait on main memory for each pixel that it samples. So rows go through a buffer at an odd address. */
+static void read_rows(j_decompress_ptr jpeg, uint8_t *pixels) {
+    const size_t bytes = (size_t)jpeg->output_width * jpeg->output_components;
+    JSAMPROW row = (JSAMPROW)jpeg->mem->alloc_small((j_common_ptr)jpeg, JPOOL_IMAGE, bytes + 1) + 1;
+    for (; jpeg->output_scanline < jpeg->output_height; pixels += bytes) {
+        jpeg_read_scanlines(jpeg, &row, 1);
+        memcpy(pixels, row, bytes);
+    }
+}
+
 static Status read_pixels(Decoding *decoding, j_decompress_ptr jpeg) {
     Image *image = &decoding->picture.image;
     /* A file of several scans is held whole as 16-bit coefficients, which must count against the budget. */
@@ -101,10 +112,7 @@ static Status read_pixels(Decoding *decoding, j_decompress_ptr jpeg) {
         return pool_failure(decoding->pool);
     TRY(decoding_allocate(decoding, image->width, image->height, image->channels, DEPTH_U8));
     jpeg_start_decompress(jpeg);
-    while (jpeg->output_scanline < jpeg->output_height) {
-        JSAMPROW row = (JSAMPROW)image->data + (size_t)jpeg->output_scanline * image->width * image->channels;
-        jpeg_read_scanlines(jpeg, &row, 1);
-    }
+    read_rows(jpeg, image->data);
     if (image->channels == CMYK_CHANNELS)
         cmyk_to_rgb(image, jpeg->saw_Adobe_marker);
     pool_release(decoding->pool, reserved);
