@@ -20,14 +20,18 @@ const PatchPixel *patches_sample(GpuStream *stream, Frame frame, const View *vie
 float *patches_features(GpuStream *stream, const PatchPixel *patches, int count, int cells,
                         const CellColour *colours, const float *taper) {
     const int side = CELL * cells, pixels = count * side * side, all_cells = count * cells * cells;
+    float *features = GPU_SCRATCH(stream, float, all_cells *(colours ? CHANNELS : DIRECTIONS));
+    const ScratchMark mark = gpu_scratch_mark(stream);
     float *across = GPU_SCRATCH(stream, float, pixels), *down = GPU_SCRATCH(stream, float, pixels),
           *least = GPU_SCRATCH(stream, float, pixels);
     float *histograms = GPU_SCRATCH(stream, float, all_cells *DIRECTIONS),
           *energies = GPU_SCRATCH(stream, float, all_cells);
-    float *features = GPU_SCRATCH(stream, float, all_cells *(colours ? CHANNELS : DIRECTIONS));
     const Grid grid = {cells, count * cells};
     GPU_RUN(stream, patch_gradient, {side, count * side, 1}, patches, across, down, least);
     GPU_RUN(stream, cell_histograms, grid, across, down, least, histograms, energies);
     GPU_RUN(stream, cell_features, grid, histograms, energies, colours, taper, features);
+    /* On the CPU, the next probe then works in memory that is still in the cache. */
+    if (gpu_stream_device(stream)->kind == DEVICE_CPU && gpu_wait(stream) == STATUS_OK)
+        gpu_scratch_rewind(stream, mark);
     return features;
 }

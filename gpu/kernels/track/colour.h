@@ -113,8 +113,45 @@ typedef struct {
     CellColour *cells;
 } ColourCells;
 
+KERNEL_FN CellColour cell_colour(uint32_t red_and_blue, uint32_t green, uint32_t likelihood, int side) {
+    const float mean = 1 / (float)(side * side);
+    const CellColour cell = {mean * (float)(red_and_blue & 0xffff), mean * (float)green,
+                             mean * (float)(red_and_blue >> 16), mean * (float)likelihood};
+    return cell;
+}
+
+#ifndef __CUDACC__
+/* The CPU works out the bins of a full-sized cell a row at a time, and only then looks them up. */
+KERNEL_FN CellColour full_cell_colour(const PatchPixel *corner, ptrdiff_t stride,
+                                      const uint8_t *likelihoods) {
+    PatchPixel pixels[CELL * CELL];
+    int bins[CELL * CELL];
+    UNROLL
+    for (ptrdiff_t j = 0; j < CELL; j++)
+        __builtin_memcpy(pixels + CELL * j, corner + j * stride, CELL * sizeof *pixels);
+    uint32_t red_and_blue = 0, green = 0, likelihood = 0;
+    SIMD_LOOP(reduction(+ : red_and_blue, green) simdlen(CELL))
+    for (int i = 0; i < CELL * CELL; i++) {
+        red_and_blue += pixels[i] & 0xff00ff;
+        green += pixel_channel(pixels[i], 1);
+        bins[i] = colour_bin(pixels[i]);
+    }
+    UNROLL
+    for (int i = 0; i < CELL * CELL; i++)
+        likelihood += pixel_is_inside(pixels[i]) * likelihoods[bins[i]];
+    return cell_colour(red_and_blue, green, likelihood, CELL);
+}
+#endif
+
 KERNEL_FN void colour_cells(const ColourCells *args, int x, int y, bool edge) {
     const int side = args->cell_side, stride = side * args->grid.width;
+#ifndef __CUDACC__
+    if (side == CELL) {
+        args->cells[y * args->grid.width + x] =
+            full_cell_colour(args->patch + CELL * (y * stride + x), stride, args->model->likelihoods);
+        return;
+    }
+#endif
     uint32_t red_and_blue = 0, green = 0, likelihood = 0;
     for (int j = 0; j < side; j++) {
         for (int i = 0; i < side; i++) {
@@ -124,9 +161,7 @@ KERNEL_FN void colour_cells(const ColourCells *args, int x, int y, bool edge) {
             likelihood += pixel_is_inside(pixel) * args->model->likelihoods[colour_bin(pixel)];
         }
     }
-    const float mean = 1 / (float)(side * side);
-    const CellColour cell = {mean * (float)(red_and_blue & 0xffff), mean * (float)green,
-                             mean * (float)(red_and_blue >> 16), mean * (float)likelihood};
+    const CellColour cell = cell_colour(red_and_blue, green, likelihood, side);
     args->cells[y * args->grid.width + x] = cell;
 }
 KERNEL_MAP(colour_cells, ColourCells)

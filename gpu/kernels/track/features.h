@@ -48,6 +48,19 @@ typedef struct {
     float *energies;
 } CellHistograms;
 
+/* Not for NaN. On the CPU the maximum of the bits is one instruction, where lanes_max takes two. */
+KERNEL_FN Lanes positive_part(Lanes lanes) {
+#ifdef __CUDACC__
+    return lanes_max(lanes, lanes_of(0));
+#else
+    LaneBits bits = (LaneBits)lanes, kept;
+    UNROLL
+    for (int i = 0; i < TEAM_LANES; i++)
+        kept[i] = max_i(bits[i], 0);
+    return (Lanes)kept;
+#endif
+}
+
 /* A gradient counts towards a direction by how far its projection exceeds `least`, so no angle is ever
  * computed. */
 KERNEL_FN void cell_histograms(const CellHistograms *args, int x, int y) {
@@ -63,8 +76,8 @@ KERNEL_FN void cell_histograms(const CellHistograms *args, int x, int y) {
             const int pixel = row + clamp_i(CELL * x + i - 1, 0, side - 1);
             const Lanes projections = args->across[pixel] * cosines + args->down[pixel] * sines;
             const float least = args->least[pixel];
-            row_forward += CELL_SHARES[i] * lanes_max(projections - least, zero);
-            row_backward += CELL_SHARES[i] * lanes_max(-least - projections, zero);
+            row_forward += CELL_SHARES[i] * positive_part(projections - least);
+            row_backward += CELL_SHARES[i] * positive_part(-least - projections);
         }
         forward += CELL_SHARES[j] * row_forward;
         backward += CELL_SHARES[j] * row_backward;

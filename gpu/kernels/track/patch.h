@@ -68,6 +68,33 @@ KERNEL_FN void fetch_corners(TileShared *shared, Image frame, const Levels *leve
     }
 }
 
+#ifndef __CUDACC__
+KERNEL_FN bool has_last_pixel(const TileShared *shared, Image frame) {
+    uint32_t furthest = 0;
+    SIMD_LOOP(reduction(max : furthest))
+    for (int n = 0; n < TILE_PIXELS; n++)
+        furthest = shared->corners[3][n] > furthest ? shared->corners[3][n] : furthest;
+    return furthest + 1 == image_pixels(frame);
+}
+#endif
+
+/* The CPU takes a pixel with one load of four bytes, unless that would overrun. The fourth is never used. */
+KERNEL_FN void fetch_rgb8_corners(TileShared *shared, Image frame, const Levels *levels) {
+#ifndef __CUDACC__
+    if (!has_last_pixel(shared, frame)) {
+        FOR_THREADS(n, TILE_PIXELS) {
+            UNROLL
+            for (int corner = 0; corner < 4; corner++) {
+                uint32_t *word = &shared->corners[corner][n];
+                __builtin_memcpy(word, (const uint8_t *)frame.data + 3 * (size_t)*word, sizeof *word);
+            }
+        }
+        return;
+    }
+#endif
+    fetch_corners(shared, frame, levels, DEPTH_U8, 3);
+}
+
 KERNEL_FN uint32_t blend_channel(const TileShared *shared, int n, int c) {
     const int across = pixel_channel(shared->shares[n], 0), down = pixel_channel(shared->shares[n], 1);
     const int upper = pixel_channel(shared->corners[0][n], c) * (TAP_ONE - across) +
@@ -82,7 +109,7 @@ KERNEL_FN void patch_sample(const PatchSample *args, TileShared *shared, int til
     const int tiles = args->grid.width, side = tiles * TILE_SIDE;
     place_taps(shared, frame, args->views[tile_y / tiles], tile_x * TILE_SIDE, tile_y % tiles * TILE_SIDE);
     if (frame.depth == DEPTH_U8 && frame.channels == 3)
-        fetch_corners(shared, frame, args->levels, DEPTH_U8, 3);
+        fetch_rgb8_corners(shared, frame, args->levels);
     else if (frame.depth == DEPTH_U8 && frame.channels == 1)
         fetch_corners(shared, frame, args->levels, DEPTH_U8, 1);
     else
