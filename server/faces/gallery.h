@@ -54,6 +54,9 @@ typedef struct {
 
 Status gallery_read(Request *request, const char *name, Gallery *gallery);
 
+/* Whether Redis still holds this revision of this gallery. It costs much less than reading it again. */
+Status gallery_is_current(Request *request, const Gallery *gallery, bool *current);
+
 /* The gallery and, as of the same moment, the images that were added after revision `since`, oldest first. */
 Status gallery_read_since(Request *request, const char *name, int64_t since, Gallery *gallery,
                           ImageList *added);

@@ -86,6 +86,20 @@ Status gallery_read(Request *request, const char *name, Gallery *gallery) {
     return gallery_read_since(request, name, INT64_MAX, gallery, &(ImageList){0});
 }
 
+Status gallery_is_current(Request *request, const Gallery *gallery, bool *current) {
+    enum { FORMAT, UID, REVISION };
+    Redis *redis;
+    const redisReply *reply;
+    TRY(redis_borrow(STORE_GALLERIES, &request->pool, &redis));
+    redis_send(redis, "HMGET " MODEL_KEY " format uid revision", gallery->name);
+    TRY(finish(request, redis, &reply));
+    redisReply *const *fields = reply->element;
+    *current = redis_integer(fields[FORMAT]) == GALLERY_FORMAT &&
+               g_strcmp0(fields[UID]->str, gallery->uid) == 0 &&
+               redis_integer(fields[REVISION]) == gallery->revision;
+    return STATUS_OK;
+}
+
 static Status read_by_id(Request *request, const char *key, ImageList list, const redisReply **values) {
     Bytes *arguments = request_keep(request, g_new(Bytes, list.count + 2));
     arguments[0] = BYTES_LITERAL("HMGET");

@@ -32,6 +32,7 @@ typedef struct {
     bool in_background;
     bool refreshing; /* a request is bringing it up to date, and others wait for `refreshed` */
     GCond refreshed;
+    int waiting; /* counted because GLib makes a system call even to wake nobody */
 
     /* Under `updating`: why Redis last failed, and how many callers had arrived before that try. */
     Problem outage;
@@ -99,8 +100,10 @@ static Snapshot *acquire_current(Resident *resident, uint64_t stamp) {
  * on at once, where a mutex would let them through in single file, behind the next round trip. */
 static Snapshot *await_current(Resident *resident, uint64_t stamp) {
     g_autoptr(GMutexLocker) held = g_mutex_locker_new(&table_lock);
+    resident->waiting++;
     while (!is_current(resident, stamp) && resident->refreshing)
         g_cond_wait(&resident->refreshed, &table_lock);
+    resident->waiting--;
     if (is_current(resident, stamp))
         return snapshot_acquire(resident->snapshot);
     resident->refreshing = true;
@@ -110,8 +113,10 @@ static Snapshot *await_current(Resident *resident, uint64_t stamp) {
 static void end_turn(Resident *resident) {
     g_mutex_lock(&table_lock);
     resident->refreshing = false;
+    const bool awaited = resident->waiting > 0;
     g_mutex_unlock(&table_lock);
-    g_cond_broadcast(&resident->refreshed);
+    if (awaited)
+        g_cond_broadcast(&resident->refreshed);
 }
 
 static void publish(Resident *resident, const Snapshot *snapshot, uint64_t stamp) {
@@ -140,9 +145,7 @@ static bool is_outgrown(const Snapshot *old, const Gallery *now) {
                trained->subjects;
 }
 
-/* Publishes the gallery as it is now, starting from `old`, which may be NULL. The caller holds `updating`. */
-static Status catch_up(Request *request, Resident *resident, const Snapshot *old, Snapshot **current) {
-    const uint64_t stamp = stamp_now();
+static Status take_changes(Request *request, Resident *resident, const Snapshot *old, Snapshot **current) {
     Gallery now;
     const Status status = gallery_read(request, resident->name, &now);
     if (status == STATUS_NOT_FOUND || status == STATUS_CONFLICT)
@@ -155,6 +158,19 @@ static Status catch_up(Request *request, Resident *resident, const Snapshot *old
         TRY(snapshot_update(request, old, &now, current));
     else
         *current = snapshot_acquire(old);
+    return STATUS_OK;
+}
+
+/* Publishes the gallery as it is now, starting from `old`, which may be NULL. The caller holds `updating`. */
+static Status catch_up(Request *request, Resident *resident, const Snapshot *old, Snapshot **current) {
+    const uint64_t stamp = stamp_now();
+    bool unchanged = false;
+    if (old)
+        TRY(gallery_is_current(request, &old->gallery, &unchanged));
+    if (unchanged)
+        *current = snapshot_acquire(old);
+    else
+        TRY(take_changes(request, resident, old, current));
     publish(resident, *current, stamp);
     return STATUS_OK;
 }
