@@ -66,8 +66,7 @@ def run_group(bench, group, sizes, pattern):
 
 
 def run(server, options):
-    on_cpu = server.api.get("/v1/info").json()["device"] == "cpu"
-    bench = Bench(server, on_cpu and options.memory)
+    bench = Bench(server, options.memory)
     groups = [group for group in GROUPS if fnmatch.fnmatch(group.__name__, options.groups)]
     cases = [case for group in groups for case in run_group(bench, group, options.sizes, options.only)]
     bench.report()

@@ -44,18 +44,23 @@ class Row(NamedTuple):
     case: Case
     ms: float
     floor_ms: float
+    work_ms: float  # on the CPU back end its CPU time, which other programs disturb less; otherwise `ms`
     megabytes: float | None
 
 
-def median_ms(action, before=None):
+def medians_ms(action, before, *clocks):
     times, deadline = [], time.perf_counter() + SECONDS
     while len(times) < (3 if SECONDS else 1) or time.perf_counter() < deadline:
         if before:
             before()
-        start = time.perf_counter()
+        starts = [clock() for clock in clocks]
         action()
-        times.append(time.perf_counter() - start)
-    return 1e3 * statistics.median(times)
+        times.append([clock() - start for clock, start in zip(clocks, starts, strict=True)])
+    return [1e3 * statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def median_ms(action):
+    return medians_ms(action, None, time.perf_counter)[0]
 
 
 def least_ms(action):
@@ -78,7 +83,9 @@ class Connection(http.client.HTTPConnection):
 
 class Bench:
     def __init__(self, server, measures_memory):
-        self.server, self.measures_memory = server, measures_memory
+        self.server = server
+        self.on_cpu = server.api.get("/v1/info").json()["device"] == "cpu"
+        self.measures_memory = measures_memory and self.on_cpu
         self.connection = Connection(server.url)
         self.rows = {}
         self.mixtures = {}
@@ -88,6 +95,10 @@ class Bench:
 
     def megabytes(self, name):
         return int(re.search(rf"{name}:\s*(\d+)", Path(f"/proc/{self.server.process.pid}/status").read_text())[1]) / 1e3
+
+    def cpu_seconds(self):
+        """Linux numbers a process's clock so, and Python lacks clock_getcpuclockid."""
+        return time.clock_gettime(~self.server.process.pid << 3 | 2)
 
     def decoding_ms(self):
         text = self.connection.call(Case("metrics", "GET", "/metrics")).decode()
@@ -106,15 +117,15 @@ class Bench:
 
     def time(self, case, size):
         reply, megabytes = self.first_call(case)
-        ms = median_ms(lambda: self.connection.call(case), case.before)
+        ms, cpu_ms = medians_ms(lambda: self.connection.call(case), case.before, time.perf_counter, self.cpu_seconds)
         if case.before:
             case.before()
         decoded = self.decoding_ms()
         self.connection.call(case)
         transport = self.empty_ms + self.ms_a_byte * (len(case.prepared.body or b"") + len(reply))
         floor = transport + self.decoding_ms() - decoded
-        self.rows[case.label, size] = Row(case, ms, floor, megabytes)
-        line = f"{case.label:34}{size:6}{ms:9.2f} ms {ms / floor:7.1f} x floor"
+        self.rows[case.label, size] = Row(case, ms, floor, cpu_ms if self.on_cpu else ms, megabytes)
+        line = f"{case.label:34}{size:6}{ms:9.2f} ms {ms / floor:7.1f} x floor {cpu_ms:9.2f} ms of CPU"
         if megabytes is not None:
             line += f" {megabytes:6.0f} MB"
         if case.peer:
@@ -143,7 +154,7 @@ class Bench:
     def report(self):
         gaps = {label: row.ms - row.floor_ms for (label, size), row in self.rows.items() if size == "usual"}
         print_worst("Milliseconds above the floor, at the usual size", gaps)
-        print_worst("Growth of time, where 1 is in step with the input", self.growth(lambda row: row.ms))
+        print_worst("Growth of time, where 1 is in step with the input", self.growth(lambda row: row.work_ms))
         if self.measures_memory:
             print_worst("Growth of memory", self.growth(lambda row: row.megabytes))
         print_worst("Mixed sizes at once, over one after another", self.mixtures)
