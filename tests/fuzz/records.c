@@ -30,6 +30,12 @@ Status __wrap_redis_call(Redis *redis, const redisReply **reply, const char *for
     return STATUS_OK;
 }
 
+/* Damage can give a session a face model, which it then asks for. */
+Status __wrap_redis_borrow(Store store, Pool *pool, Redis **redis);
+Status __wrap_redis_borrow(Store store, Pool *pool, Redis **redis) {
+    return FAIL(pool->problem, STATUS_UNAVAILABLE, "store_unavailable", "There is no Redis.");
+}
+
 START_HARNESS
 
 static Bytes noise_file(Request *request) {
