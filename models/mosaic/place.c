@@ -3,6 +3,8 @@
 enum { MOST_VIEWS = 12 };
 static const double WINDOW_MARGIN = 0.05; /* of a frame's diagonal */
 static const double VIEW_SPACING = 0.2;   /* of its diagonal, at least, from one view's centre to another's */
+static const double MOST_DRIFT = 0.1;     /* of its diagonal, between two views' ideas of one place */
+static const double TIED_INLIERS = 0.75;
 
 /* A registration of a frame against a part of its canvas. */
 typedef struct {
@@ -17,8 +19,10 @@ typedef struct {
     int count;
 } Probes;
 
+/* A frame that fits one view in several places stays refused, though another view may show just one. */
 static bool is_open(const Addition *addition) {
-    return addition->problem.status == STATUS_OK && addition->result.verdict == VERDICT_NO_MATCH;
+    return addition->problem.status == STATUS_OK && addition->result.verdict == VERDICT_NO_MATCH &&
+           !addition->result.ambiguous;
 }
 
 static bool window_under(GpuStream *stream, const Addition *addition, const Matrix *pose,
@@ -30,6 +34,11 @@ static bool window_under(GpuStream *stream, const Addition *addition, const Matr
     return canvas_window(stream, &addition->mosaic->canvas, bounds_mapped(wider, pose), window);
 }
 
+static DrawnFrames drawn_frames(const Probe *probe) {
+    const Mosaic *mosaic = probe->addition->mosaic;
+    return (DrawnFrames){mosaic->poses, mosaic->count, matrix_inverse(probe->to_canvas)};
+}
+
 static void probe_hint(GpuStream *stream, Addition *addition, Probes *probes) {
     CanvasWindow window;
     if (!window_under(stream, addition, &addition->hint, &window))
@@ -38,7 +47,8 @@ static void probe_hint(GpuStream *stream, Addition *addition, Probes *probes) {
     *probe = (Probe){addition, matrix_inverse(window.from_canvas),
                      matrix_product(window.from_canvas, addition->hint)};
     probes->pairs[probes->count++] =
-        (ImagePair){addition->frame.pyramid, window.pyramid, addition->mosaic->options, &probe->guess};
+        (ImagePair){addition->frame.pyramid, window.pyramid, addition->mosaic->options, &probe->guess,
+                    .drawn = drawn_frames(probe)};
 }
 
 static void probe_view(GpuStream *stream, Addition *addition, const Matrix *pose, SearchReach reach,
@@ -52,9 +62,11 @@ static void probe_view(GpuStream *stream, Addition *addition, const Matrix *pose
     const MaskedPlane view =
         pyramid_resample(stream, &window.pyramid, level, matrix_product(window.from_canvas, *pose),
                          INTERPOLATE_LINEAR, frame->levels[0].width, frame->levels[0].height);
-    probes->probes[probes->count] = (Probe){addition, *pose};
+    Probe *probe = &probes->probes[probes->count];
+    *probe = (Probe){addition, *pose};
     probes->pairs[probes->count++] =
-        (ImagePair){*frame, grey_pyramid(stream, view, 0), rough_options(addition->mosaic->options, reach)};
+        (ImagePair){*frame, grey_pyramid(stream, view, 0), rough_options(addition->mosaic->options, reach),
+                    .drawn = drawn_frames(probe)};
 }
 
 /* How far a frame is from the nearest of the chosen ones, in their diagonals. */
@@ -107,13 +119,26 @@ static void plan_probes(GpuStream *stream, Stage stage, Addition *addition, Prob
     addition->placing = PLACE_BY_SEARCH;
 }
 
-/* A view's match is only a hint. Of several views, the one with the most inliers gives it. */
+static bool contradicts_hint(const Addition *addition, const Registration *result) {
+    const Position hinted = matrix_apply(&addition->hint, result->centre);
+    const double diagonal = bounds_diagonal(pyramid_bounds(&addition->frame.pyramid));
+    return position_distance(hinted, matrix_apply(&result->matrix, result->centre)) >
+           MOST_DRIFT * diagonal * matrix_scale(&addition->hint, result->centre);
+}
+
+/* A view's match is only a hint. Of several views, the one with the most inliers gives it, unless another
+ * with nearly as many puts the frame elsewhere. */
 static void take_result(Stage stage, const Probe *probe, Registration result) {
     Addition *addition = probe->addition;
     const bool matched = result.verdict == VERDICT_MATCH, hinted = addition->placing == PLACE_NEAR_HINT;
-    if (hinted && (!matched || result.inliers < addition->result.inliers))
-        return;
+    const int most = max_i(result.inliers, addition->result.inliers),
+              least = min_i(result.inliers, addition->result.inliers);
     result.matrix = matrix_normalised(matrix_product(probe->to_canvas, result.matrix));
+    addition->result.ambiguous |= result.ambiguous || (hinted && matched && least > TIED_INLIERS * most &&
+                                                       contradicts_hint(addition, &result));
+    if (addition->result.ambiguous || (hinted && (!matched || result.inliers < most)))
+        return;
+    result.only_overlay |= addition->result.only_overlay && !matched;
     addition->result = result;
     if (stage == STAGE_HINT)
         return;

@@ -1,8 +1,6 @@
 /* Registration: finds the transform between two overlapping images, or finds that there is none.
  *
- * A search proposes rough transforms (search.h), rounds of block matching sharpen and test them, and dense
- * rounds refine the one that passes (rounds.h). Cheap searches come first. Every round works with a
- * homography; a simpler model is fitted to the last round's evidence at the end (model.h). */
+ * Candidates compete (contest.h), and a winner that may rest on a caption is examined (overlay.h). */
 #pragma once
 
 #include "gpu/kernels/register/match.h"
@@ -54,6 +52,7 @@ typedef struct {
     double overlap;       /* the share of a's area that lies within b */
     Position centre;      /* of the overlap, in a */
     bool ambiguous;       /* there is no match because several transforms fit equally well */
+    bool only_overlay;    /* there is no match but that of a caption or logo with itself */
 } Registration;
 
 /* The next best shift at the angle and scale of a transform that the search proposes. */
@@ -62,11 +61,19 @@ typedef struct {
     float share;   /* its score, as a share of the best one's; 0 if there is none */
 } RunnerUp;
 
+/* The frames of a's camera that b was drawn from, if it is a mosaic. */
+typedef struct {
+    const Matrix *poses;
+    int count;
+    Matrix to_b; /* from where the poses lead */
+} DrawnFrames;
+
 typedef struct {
     GreyPyramid a, b;
     RegisterOptions options;
     const Matrix *guess; /* optional: takes the place of the search */
     PointPair *points;   /* optional, with room for MOST_BLOCKS: gets the inliers */
+    DrawnFrames drawn;   /* optional: says where b has copies of a's overlay */
     Registration result;
 } ImagePair;
 

@@ -13,6 +13,9 @@ static const double LEAST_VARIANCE = 0.1;
 static const double MOST_SCALE = 8;
 static const double SAME_SCALE = 1.19; /* pixels that differ by less count as the same size */
 static const double MOST_ENLARGING = 2;
+enum { CROWD = 5 }; /* agreeing blocks, of nine */
+static const double MOST_FOCUS = 0.7,
+                    CHANCE_AGREEMENT = 0.15; /* of the cells, and of those outside the focus */
 
 Lens attempt_lens(const Attempt *attempt, const GreyPyramid *image) {
     Lens lens = image->lens;
@@ -27,9 +30,13 @@ static GreyPyramid with_lens(const Attempt *attempt, const GreyPyramid *image) {
     return copy;
 }
 
+static Bounds bounds_through_lens(const Attempt *attempt, const GreyPyramid *image) {
+    return ideal_bounds(image->levels[0].width, image->levels[0].height, attempt_lens(attempt, image));
+}
+
 Overlap attempt_overlap(const Attempt *attempt) {
-    const GreyPyramid a = with_lens(attempt, &attempt->pair->a), b = with_lens(attempt, &attempt->pair->b);
-    return matrix_overlap(&attempt->matrix, pyramid_bounds(&a), pyramid_bounds(&b));
+    return matrix_overlap(&attempt->matrix, bounds_through_lens(attempt, &attempt->pair->a),
+                          bounds_through_lens(attempt, &attempt->pair->b));
 }
 
 /* The width of one of b's pixels, in a's. */
@@ -51,7 +58,10 @@ static double block_step(const Round *round, Overlap overlap, double coarser_pix
 
 /* Returns false if the estimate leaves nothing to measure. */
 static bool plan_lattice(const Round *round, Attempt *attempt) {
-    const Overlap overlap = attempt_overlap(attempt);
+    const Overlap overlap = bounds_area(attempt->focus) > 0
+                                ? matrix_overlap(&attempt->matrix, attempt->focus,
+                                                 bounds_through_lens(attempt, &attempt->pair->b))
+                                : attempt_overlap(attempt);
     const double pixel = pixel_of_b(attempt), coarser = fmax(pixel, 1);
     if (!(overlap.area > 0 && pixel < MOST_SCALE && pixel > 1 / MOST_SCALE &&
           fabsf(attempt->lens_k) <= REGISTER_MOST_LENS_K))
@@ -170,6 +180,37 @@ static void keep_points(Attempt *attempt) {
             *point++ = (PointPair){own_pixel(attempt, &attempt->pair->a, &lattice->to_a, match->at),
                                    own_pixel(attempt, &attempt->pair->b, &to_b, found)};
     }
+}
+
+static int agreeing_within(const Attempt *attempt, Rect cells) {
+    const Lattice *lattice = &attempt->lattice;
+    const Rect inside = rect_intersect(cells, (Rect){0, 0, lattice->columns, lattice->rows});
+    int count = 0;
+    for (int row = inside.y; row < inside.y + inside.height; row++)
+        for (int column = inside.x; column < inside.x + inside.width; column++)
+            count += match_found(&attempt->matches[row * lattice->columns + column]);
+    return count;
+}
+
+bool focus_on_agreement(Attempt *attempt) {
+    const Lattice *lattice = &attempt->lattice;
+    const int all = lattice->columns * lattice->rows;
+    Rect box = {0};
+    for (int i = 0; i < all; i++) {
+        const Rect cell = {i % lattice->columns, i / lattice->columns, 1, 1};
+        if (match_found(&attempt->matches[i]) &&
+            agreeing_within(attempt, (Rect){cell.x - 1, cell.y - 1, 3, 3}) >= CROWD)
+            box = rect_union(box, cell);
+    }
+    const int cells = box.width * box.height, inside = agreeing_within(attempt, box);
+    const int outside = attempt->fit.agreeing - inside;
+    if (cells > MOST_FOCUS * all || inside <= outside || outside > CHANCE_AGREEMENT * (all - cells))
+        return false;
+    const int margin = (lattice->width - lattice->columns * BLOCK_SIDE) / 2;
+    const Bounds on_grid = {box.x, box.y, box.x + box.width, box.y + box.height};
+    const Matrix to_a = matrix_product(lattice->to_a, matrix_zoom(BLOCK_SIDE, margin - 0.5, margin - 0.5));
+    attempt->focus = bounds_mapped(on_grid, &to_a);
+    return true;
 }
 
 static void apply_correction(Attempt *attempt) {

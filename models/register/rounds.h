@@ -35,6 +35,11 @@ typedef struct {
     double moved;      /* by the last round, in its grid's pixels */
     bool ambiguous;    /* its runner-up fits as well */
     RunnerUp runner_up;
+    bool has_twin;
+    Matrix twin;  /* another candidate that did about as well */
+    int inliers;  /* of a winner's last block round */
+    double cells; /* the overlap's area, in that round's */
+    Bounds focus; /* unless it is empty, the only part of a that rounds measure */
     Lattice lattice;
     FitResult fit;
     Match *matches;    /* on the host, from the last round that kept its matches */
@@ -43,6 +48,10 @@ typedef struct {
 
 /* Runs one round of each active attempt, and waits. */
 Status run_round(GpuStream *stream, const Round *round, Attempt *attempts, int count);
+
+/* After a round that kept its matches: narrows the focus to a box outside which they agree only by chance.
+ * Returns false if there is none that leaves much out. */
+bool focus_on_agreement(Attempt *attempt);
 
 /* The step that a dense round takes at full size. */
 double finest_step(const Attempt *attempt);

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tifffile
 from pictures import decode
-from views import as_bytes, as_file, as_thermal, corner_error, ground, pose, shift, view
+from views import as_bytes, as_file, as_thermal, corner_error, faint, ground, pose, shift, stamped, view
 
 SCENE = as_bytes(ground())
 
@@ -116,6 +116,25 @@ def test_refused_frames_change_nothing(api, name):
     reply = session.add(crop(160, 100))
     assert reply["frame"] == 1
     assert corner_error(reply["matrix"], shift(60, 0), (200, 160)) < 0.05
+
+
+@pytest.mark.parametrize("kind", ["caption", "logo"])
+def test_an_overlay_places_no_frame(api, name, kind):
+    places = [(100, 100), (150, 110), (200, 130), (900, 700)]
+    frames = [stamped(faint(SCENE[y : y + 256, x : x + 320]), kind, i) for i, (x, y) in enumerate(places)]
+    session = Session(api, name, frames[0], "search=near&lens=0")
+    assert corner_error(session.add(frames[1])["matrix"], shift(50, 10)) < 1
+    assert corner_error(session.add(frames[2])["matrix"], shift(100, 30)) < 1
+    assert "overlay" in session.add(frames[3], 422)["detail"]
+
+
+@pytest.mark.parametrize(("period", "step"), [((90, 275), (104, 54)), ((283, 239), (111, 23))])
+def test_a_tiled_scene_places_no_frame_wrongly(api, name, period, step):
+    tiles = np.tile(SCENE[100 : 100 + period[1], 200 : 200 + period[0]], (3, 8))
+    frames = [tiles[i * step[1] :, i * step[0] :][:256, :320] for i in range(3)]
+    session = Session(api, name, frames[0], "search=wide")
+    for frame in frames[1:]:
+        assert "repeating" in session.add(frame, 422)["detail"]
 
 
 def test_thermal_values_stay_as_measured(api, name):

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from pictures import decode, encode, texture
-from views import apply, as_bytes, as_file, as_thermal, corner_error, ground, pose, shift, view
+from views import apply, as_bytes, as_file, as_thermal, corner_error, faint, ground, pose, shift, stamped, view
 
 SCENE = as_bytes(ground())
 
@@ -203,6 +203,55 @@ def test_a_caption_does_not_outvote_the_scene(api):
         for y, line in ((40, "2026-01-04 12:00:01 CAMERA 1"), (460, "ALT 120 m  SPD 12 m/s  GPS 14")):
             cv2.putText(image, line, (5, y), cv2.FONT_HERSHEY_SIMPLEX, 1.1, 255, 2)
     assert corner_error(matrix_of(api, a, b), shift(100, 60)) < 0.1
+
+
+OVERLAYS = pytest.mark.parametrize("kind", ["caption", "banner", "logo", "watermark"])
+
+
+@OVERLAYS
+@pytest.mark.parametrize("tone", [np.float64, faint])
+def test_an_overlay_does_not_join_unrelated_scenes(api, kind, tone):
+    a, b = stamped(tone(crop(0, 0)), kind, 1), stamped(tone(crop(600, 500)), kind, 2)
+    assert "caption, logo or other overlay" in post(api, a, b, "search=near", 422).json()["detail"]
+
+
+@OVERLAYS
+@pytest.mark.parametrize("second", [{"x": 730, "y": 560, "degrees": 40}, {"x": 701.2, "y": 550.5}], ids=["far", "near"])
+def test_a_faint_scene_is_found_behind_an_overlay(api, kind, second):
+    a, b, truth = pair(**second)
+    reply = post(api, stamped(faint(a), kind, 1), stamped(faint(b), kind, 2), "points=true").json()
+    assert corner_error(reply["matrix"], truth) < 0.6
+    points = np.array(reply["points"])
+    assert np.median(np.linalg.norm(apply(truth, points[:, :2]) - points[:, 2:], axis=1)) < 0.6
+
+
+@OVERLAYS
+def test_a_still_camera_with_an_overlay(api, kind):
+    a, b = (stamped(faint(crop(0, 0)), kind, seed) for seed in (1, 2))
+    assert corner_error(matrix_of(api, a, b), np.eye(3)) < 0.3
+
+
+def test_a_caption_alone_matches_only_its_own_copy(api):
+    a, b = (stamped(np.full((256, 320), 60), "caption", seed) for seed in (1, 2))
+    assert corner_error(matrix_of(api, a, a), np.eye(3)) < 0.01
+    assert "overlay" in post(api, a, b, "search=near", 422).json()["detail"]
+
+
+@pytest.mark.parametrize("kind", ["none", "caption"])
+@pytest.mark.parametrize(("waves", "step"), [(0, 0), (0, 30), (0.4, 0)], ids=["sky", "panned", "sea"])
+def test_a_strip_of_land_is_enough(api, kind, waves, step):
+    a, b = (
+        stamped(np.r_[150 + waves * texture(320, 160, seed), crop(x, 100, 320, 96)], kind, seed)
+        for seed, x in ((1, 100 + step), (2, 100))
+    )
+    assert corner_error(matrix_of(api, a, b), shift(step, 0)) < 0.2
+
+
+@pytest.mark.parametrize(("period", "step"), [((286, 224), (86, 16)), ((186, 215), (146, 43)), ((114, 218), (119, 23))])
+def test_large_tiles_are_refused_though_one_fit_overlaps_more(api, period, step):
+    tiles = np.tile(crop(200, 100, *period), (3, 5))
+    a, b = tiles[step[1] :, step[0] :][:256, :320], tiles[:256, :320]
+    assert "repeating" in post(api, a, b, "search=wide", 422).json()["detail"]
 
 
 def test_a_model_that_cannot_fit_is_refused(api):

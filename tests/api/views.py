@@ -75,3 +75,21 @@ def as_file(image):
     file = io.BytesIO()
     tifffile.imwrite(file, image, photometric="minisblack", planarconfig="contig" if image.ndim > 2 else None)
     return file.getvalue()
+
+
+def stamped(scene, kind, seed):
+    """An exposure of the scene, with an overlay burnt in."""
+    image = scene + np.random.default_rng(seed).normal(0, 1, scene.shape)
+    if kind == "logo":
+        image[10:130, 170:310] = texture(140, 120, seed=7)
+    letters = np.zeros(scene.shape, np.uint8)
+    for y, line in ((25, f"2026-01-04 12:00:0{seed} CAM 1"), (55, "47.1234 N  8.5432 E  HDG 27"), (248, "ALT 120 m")):
+        cv2.putText(letters, line, (4, y), cv2.FONT_HERSHEY_SIMPLEX, 0.65, 1, 2)
+    if kind == "banner":
+        image[:64] = 0
+    opacity = {"caption": 1, "banner": 1, "watermark": 0.7}.get(kind, 0)
+    return as_bytes(image + opacity * letters * (255 - image))
+
+
+def faint(image):
+    return 60 + image / 6
