@@ -82,7 +82,7 @@ components:
         recovered: {type: boolean, description: It was lost in the frame before.}
         subject:
           type: [string, "null"]
-          description: In a frame's reply, if the session has a `model`. Null for a stranger.
+          description: If the session has a `model` that the key may identify with. Null for a stranger.
         confidence: {type: number, minimum: 0, maximum: 1}
         window: {$ref: "#/components/schemas/Box"}
         ellipse:

@@ -164,8 +164,8 @@ static Status render_mosaic(Turn *turn) {
     return reply_mosaic(turn->request, state->mosaic, summary);
 }
 
-static void describe_mosaic(const void *memory, cJSON *reply) {
-    const Mosaicking *state = memory;
+static Status describe_mosaic(Turn *turn, cJSON *reply) {
+    const Mosaicking *state = turn->state;
     json_add_integer(reply, "width", state->settings.width);
     json_add_integer(reply, "height", state->settings.height);
     json_add_mosaic(reply, state->mosaic);
@@ -175,6 +175,7 @@ static void describe_mosaic(const void *memory, cJSON *reply) {
         json_add_integer(entry, "frame", state->numbers[i]);
         json_add_matrix(entry, "matrix", &state->mosaic->poses[i]);
     }
+    return STATUS_OK;
 }
 
 static size_t mosaic_bytes(const void *state) {

@@ -62,16 +62,17 @@ static void store_latest(Turn *turn) {
     turn_store(turn, FILE_FIELDS[video->record.latest], turn->file);
 }
 
-static void describe_video(const void *state, cJSON *reply) {
-    const Video *video = state;
+static Status describe_video(Turn *turn, cJSON *reply) {
+    const Video *video = turn->state;
     json_add_integer(reply, "width", video->record.width);
     json_add_integer(reply, "height", video->record.height);
     flow_add_settings(reply, &video->record.settings);
+    return STATUS_OK;
 }
 
 static Status reply_opened(Turn *turn) {
     cJSON *reply = turn_reply(turn);
-    describe_video(turn->state, reply);
+    TRY(describe_video(turn, reply));
     return reply_json(turn->request, MHD_HTTP_OK, reply);
 }
 

@@ -14,7 +14,7 @@ static Status describe_session(Visit *visit, const void *unused) {
     TRY(visit_load(visit));
     cJSON *reply = reply_object(turn->request);
     record_describe(&visit->record, request_path(turn->request, "id"), reply);
-    turn->kind->describe(turn->state, reply);
+    TRY(turn->kind->describe(turn, reply));
     TRY(record_touch(turn, &visit->record));
     return reply_json(turn->request, MHD_HTTP_OK, reply);
 }

@@ -50,7 +50,7 @@ struct SessionKind {
     /* Rebuilds zeroed state from the stored fields. */
     SessionAction *restore;
     /* Adds to the answer of GET /v1/sessions/{id}. */
-    void (*describe)(const void *state, cJSON *reply);
+    Status (*describe)(Turn *turn, cJSON *reply);
     size_t (*device_bytes)(const void *state);
     /* Frees what the state holds. It also gets state that `open` or `restore` left half made. */
     void (*close)(void *state);

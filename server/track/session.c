@@ -11,7 +11,6 @@
 #include "server/track/people.h"
 
 enum { OUTPUT_JSON, OUTPUT_OVERLAY, OUTPUT_BACK_PROJECTION };
-enum { IDENTIFY_PERIOD = 10 /* frames */ };
 
 static cJSON *add_target(cJSON *list, const Sighting *sighting, const Framing *framing) {
     const Box window = framing_sent_box(framing, sighting->window);
@@ -57,14 +56,6 @@ static Status answer(Turn *turn, const People *people, Image picture) {
     return reply_json(turn->request, MHD_HTTP_OK, reply);
 }
 
-static bool is_time_to_identify(const Turn *turn) {
-    const Tracking *tracking = turn->state;
-    bool due = turn->frame / IDENTIFY_PERIOD != (turn->frame - turn->elapsed) / IDENTIFY_PERIOD;
-    for (int i = 0; i < tracking->count; i++)
-        due |= tracking->targets[i].sighting.recovered;
-    return due;
-}
-
 /* All that can refuse the request comes before the targets see the frame. */
 static Status take_frame(Turn *turn, const Picture *frame, People *people, bool add_faces) {
     Tracking *tracking = turn->state;
@@ -72,7 +63,7 @@ static Status take_frame(Turn *turn, const Picture *frame, People *people, bool 
     Image picture;
     TRY(edits_read(turn->request, tracking, &edits));
     TRY(allocate_picture(turn->request, frame->image, &picture));
-    if (add_faces || (people->model && (edits.count > 0 || is_time_to_identify(turn))))
+    if (add_faces || (people->model && (edits.count > 0 || people_are_due(turn))))
         TRY(people_read(turn, frame, people));
     edits_apply(tracking, edits);
     const Status status = tracking_run(turn, frame, turn->elapsed, picture);
@@ -152,14 +143,20 @@ static Status repeat_tracking(Turn *turn) {
     return answer(turn, &people, picture);
 }
 
-static void describe_tracking(const void *state, cJSON *reply) {
-    const Tracking *tracking = state;
+/* A key that may not identify sees the targets without their names. */
+static Status describe_tracking(Turn *turn, cJSON *reply) {
+    const Tracking *tracking = turn->state;
+    const bool named = people_are_open_to(turn);
+    People people;
+    if (named)
+        TRY(people_open(turn, false, &people));
     json_add_text(reply, "method", tracking->method->name);
     if (tracking->settings.model[0])
         json_add_text(reply, "model", tracking->settings.model);
     json_add_integer(reply, "width", tracking->framing.width);
     json_add_integer(reply, "height", tracking->framing.height);
-    add_targets(tracking, NULL, reply);
+    add_targets(tracking, named ? &people : NULL, reply);
+    return STATUS_OK;
 }
 
 static const SessionKind TRACK_SESSION = {

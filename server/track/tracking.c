@@ -12,7 +12,7 @@ typedef struct {
     Likeness likeness;
 } StoredTarget;
 
-_Static_assert(sizeof(Likeness) >= UUID_TEXT_BYTES, "a likeness holds an image's id");
+_Static_assert(sizeof(Likeness) == 40, "the stored format fixes this size");
 
 static const char *appearance_field(Turn *turn, const Target *target) {
     return request_printf(turn->request, "appearance:%d", target->sighting.id);

@@ -17,7 +17,10 @@ typedef struct {
 /* The enrolled image that a target's face last matched, or "". The name is looked up for each reply, so that
  * an erased subject leaves sessions at once. */
 typedef struct {
-    char image[40];
+    char image[UUID_TEXT_BYTES];
+    uint8_t strikes; /* frames in a row whose face was clearly someone else's */
+    uint8_t misses;  /* periodic readings since that match whose face was not recognised */
+    uint8_t unused;
 } Likeness;
 
 typedef struct {
