@@ -229,18 +229,22 @@ Status survey_planes(GpuStream *stream, MaskedPlane a, MaskedPlane b, Survey *su
     *survey = (Survey){NULL, (a.width - 1) / SURVEY_TILE, (a.height - 1) / SURVEY_TILE};
     const size_t count = (size_t)tile_count(survey), pixels = (size_t)a.width * (size_t)a.height;
     survey->traits = gpu_host_scratch(stream, count);
-    g_autofree float *planes = g_new(float, 2 * pixels);
-    g_autofree Sums *sums = g_new0(Sums, 2 * count);
+    float *planes = g_new(float, 2 * pixels);
+    Sums *sums = g_new0(Sums, 2 * count);
     gpu_download(stream, planes, a.data, pixels * sizeof *planes);
     gpu_download(stream, planes + pixels, b.data, pixels * sizeof *planes);
-    TRY(gpu_wait(stream));
+    const Status status = gpu_wait(stream);
     Surveyor surveyor = {
         {planes, a.width, a.height}, {planes + pixels, a.width, a.height}, sums, sums + count, *survey};
-    mark_shared(&surveyor);
-    mark_changes(&surveyor);
-    mark_ink(&surveyor, 0);
-    mark_ink(&surveyor, 1);
-    return STATUS_OK;
+    if (status == STATUS_OK) {
+        mark_shared(&surveyor);
+        mark_changes(&surveyor);
+        mark_ink(&surveyor, 0);
+        mark_ink(&surveyor, 1);
+    }
+    g_free(planes);
+    g_free(sums);
+    return status;
 }
 
 int survey_count(const Survey *survey, TileTrait trait) {
