@@ -4,25 +4,27 @@
 #pragma once
 
 #include "gpu/host_pool.h"
-#include "gpu/status.h"
+#include "server/base/budget.h"
 
 typedef struct PoolEntry PoolEntry;
 
 typedef struct {
     Problem *problem; /* where failures are reported */
     PoolEntry *entries;
-    size_t bytes;
+    Share share;
 } Pool;
 
 /* Call before threads start, while no pool holds memory. */
 void pool_setup(HostPool *blocks, size_t budget_bytes);
-size_t pool_bytes_in_use(void);
 
 /* Returns uninitialised memory aligned to 16 bytes, or NULL after filling in the pool's problem. */
 void *pool_alloc(Pool *pool, size_t bytes);
 
 /* The same for a large block that no device will touch. Pinning a new block holds up all CUDA calls. */
 void *pool_alloc_unpinned(Pool *pool, size_t bytes);
+
+/* Counts memory that a library is about to allocate. The result is for pool_release, or NULL as above. */
+const void *pool_reserve(Pool *pool, size_t bytes);
 
 /* Points `pointer` at `count` new elements, and yields a Status. */
 #define POOL_ALLOC(pool, pointer, count) \
@@ -38,5 +40,8 @@ void *pool_defer(Pool *pool, void (*release)(void *), void *object);
 
 /* Releases one block or deferred object early. Takes NULL. */
 void pool_release(Pool *pool, const void *object);
+
+/* Releases all that counts towards the limit, for a request that has been refused. */
+void pool_release_counted(Pool *pool);
 
 void pool_clear(Pool *pool);

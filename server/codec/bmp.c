@@ -53,9 +53,9 @@ Status decode_bmp(Decoding *decoding) {
         return FAIL_CUT_SHORT(decoding);
     TRY(decoding_allocate(decoding, width, llabs(height), channels, DEPTH_U8));
     const Image image = decoding->picture.image;
-    /* stb_image's own buffer must count against the budget. */
-    uint8_t *reserved;
-    TRY(POOL_ALLOC(decoding->pool, reserved, image_bytes(image)));
+    const void *reserved = pool_reserve(decoding->pool, image_bytes(image));
+    if (!reserved)
+        return pool_failure(decoding->pool);
     Source source = {decoding->file};
     const stbi_io_callbacks callbacks = {read_bytes, skip_bytes, at_end};
     stbi_uc *pixels =

@@ -14,6 +14,7 @@ typedef struct {
     TIFF *tiff;
     uint32_t width, height;
     uint16_t samples, bits, sample_format, photometric, planar;
+    bool premultiplied;
 } Reader;
 
 /* Kinds of sample that no depth holds, such as the signed ones of heights and reflectances, become floats. */
@@ -153,34 +154,55 @@ static Status read_blocks(const Reader *reader, Rect size, float absent) {
     return STATUS_OK;
 }
 
-static Status read_samples(Reader *reader, Depth depth) {
+static void divide_by_alpha(Image image) {
+    const float opaque = image.depth == DEPTH_F32 ? 1 : image.depth == DEPTH_U16 ? UINT16_MAX : UINT8_MAX;
+    for (size_t pixel = 0; pixel < image_pixels(image); pixel++) {
+        const size_t first = pixel * (size_t)image.channels, last = first + (size_t)image.channels - 1;
+        const float alpha = sample_at(image.data, image.depth, last);
+        for (size_t i = first; alpha > 0 && alpha < opaque && i < last; i++)
+            sample_store(image.data, image.depth, i, sample_at(image.data, image.depth, i) * opaque / alpha);
+    }
+}
+
+static Status read_samples(const Reader *reader, Rect block_size, Depth depth) {
     Decoding *decoding = reader->decoding;
-    Rect block_size;
     double no_data = 0;
     const bool has_no_data = read_no_data_value(reader->tiff, &no_data);
     TRY(decoding_allocate(decoding, reader->width, reader->height, reader->samples, depth));
-    TRY(read_block_size(reader, &block_size));
     TRY(read_blocks(reader, block_size, has_no_data && depth == DEPTH_F32 ? NAN : (float)no_data));
+    if (reader->premultiplied && !converter_of(reader))
+        divide_by_alpha(decoding->picture.image);
     return has_no_data ? decoding_mark_no_data(decoding, no_data) : STATUS_OK;
 }
 
-static Status read_as_colour(Reader *reader) {
+static Status render_colour(const Reader *reader, Rect block_size, TIFFRGBAImage *renderer) {
     Decoding *decoding = reader->decoding;
-    char reason[1024];
-    if (!TIFFRGBAImageOK(reader->tiff, reason))
-        return FAIL_VARIANT(decoding, reason);
+    const size_t block_bytes = (size_t)block_size.width * (size_t)block_size.height * reader->samples;
+    const void *reserved = pool_reserve(decoding->pool, block_bytes);
+    if (!reserved)
+        return pool_failure(decoding->pool);
     TRY(decoding_allocate(decoding, reader->width, reader->height, 4, DEPTH_U8));
     Image *image = &decoding->picture.image;
-    /* Asking for the file's own orientation leaves the rows as they are stored. */
-    if (!TIFFReadRGBAImageOriented(reader->tiff, reader->width, reader->height, image->data,
-                                   decoding->orientation, true))
+    renderer->req_orientation = renderer->orientation; /* which leaves the rows as they are stored */
+    if (!TIFFRGBAImageGet(renderer, image->data, reader->width, reader->height))
         return report(reader);
-    if (!decoding->picture.has_alpha) {
-        image->channels = 3;
-        for (size_t i = 1; i < image_pixels(*image); i++)
-            memmove((uint8_t *)image->data + 3 * i, (uint8_t *)image->data + 4 * i, 3);
-    }
+    pool_release(decoding->pool, reserved);
+    image->channels = 3;
+    for (size_t i = 1; i < image_pixels(*image); i++)
+        memmove((uint8_t *)image->data + 3 * i, (uint8_t *)image->data + 4 * i, 3);
     return STATUS_OK;
+}
+
+static Status read_as_colour(const Reader *reader, Rect block_size) {
+    char reason[1024];
+    TIFFRGBAImage renderer;
+    if (reader->decoding->picture.has_alpha)
+        return FAIL_VARIANT(reader->decoding, "alpha goes only with grey or RGB samples of 8 bits or more");
+    if (!TIFFRGBAImageBegin(&renderer, reader->tiff, true, reason))
+        return FAIL_VARIANT(reader->decoding, reason);
+    const Status status = render_colour(reader, block_size, &renderer);
+    TIFFRGBAImageEnd(&renderer);
+    return status;
 }
 
 static void read_tags(Reader *reader) {
@@ -199,6 +221,7 @@ static void read_tags(Reader *reader) {
     reader->decoding->orientation = orientation;
     reader->decoding->picture.has_alpha =
         extra_count > 0 && extras[extra_count - 1] != EXTRASAMPLE_UNSPECIFIED;
+    reader->premultiplied = extra_count > 0 && extras[extra_count - 1] == EXTRASAMPLE_ASSOCALPHA;
 }
 
 /* Overviews and thumbnails are smaller. A second page of the same size may be a band, a frame or a layer. */
@@ -252,27 +275,32 @@ static Status check_variant(Reader *reader) {
     return STATUS_OK;
 }
 
-static Status read_tiff(Reader *reader) {
-    TRY(find_main_page(reader));
-    read_tags(reader);
-    TRY(check_variant(reader));
-    TRY(tiff_check_blocks(reader->decoding, reader->tiff));
+static Status read_pixels(const Reader *reader, Rect block_size) {
     const bool samples =
         reader->photometric == PHOTOMETRIC_MINISBLACK || reader->photometric == PHOTOMETRIC_RGB;
     const bool whole =
         reader->sample_format == SAMPLEFORMAT_UINT || reader->sample_format == SAMPLEFORMAT_VOID;
     if (samples && whole && (reader->bits == 8 || reader->bits == 16))
-        TRY(read_samples(reader, reader->bits == 8 ? DEPTH_U8 : DEPTH_U16));
-    else if (samples &&
-             ((reader->sample_format == SAMPLEFORMAT_IEEEFP && reader->bits == 32) || converter_of(reader)))
-        TRY(read_samples(reader, DEPTH_F32));
-    else if (whole && reader->bits <= 8)
-        TRY(read_as_colour(reader));
-    else if (!samples)
-        return FAIL_VARIANT(reader->decoding, "such samples must be RGB, or grey with black as zero");
-    else
-        return FAIL_VARIANT(reader->decoding,
-                            "its samples are not integers of 8, 16 or 32 bits, or floats of 32 or 64");
+        return read_samples(reader, block_size, reader->bits == 8 ? DEPTH_U8 : DEPTH_U16);
+    if (samples &&
+        ((reader->sample_format == SAMPLEFORMAT_IEEEFP && reader->bits == 32) || converter_of(reader)))
+        return read_samples(reader, block_size, DEPTH_F32);
+    if (whole && reader->bits <= 8)
+        return read_as_colour(reader, block_size);
+    return FAIL_VARIANT(reader->decoding,
+                        samples ? "its samples are not integers of 8, 16 or 32 bits, or floats of 32 or 64"
+                                : "such samples must be RGB, or grey with black as zero");
+}
+
+static Status read_tiff(Reader *reader) {
+    Rect block_size;
+    TRY(find_main_page(reader));
+    read_tags(reader);
+    TRY(check_variant(reader));
+    TRY(decoding_set_size(reader->decoding, reader->width, reader->height, reader->samples, DEPTH_U8));
+    TRY(read_block_size(reader, &block_size));
+    TRY(tiff_check_blocks(reader->decoding, reader->tiff));
+    TRY(read_pixels(reader, block_size));
     if (reader->file.lost_data)
         return report(reader);
     if (has_second_page(reader))
@@ -282,12 +310,16 @@ static Status read_tiff(Reader *reader) {
 }
 
 Status decode_tiff(Decoding *decoding) {
+    /* libtiff copies a compressed strip, which may be the whole file. */
+    const void *reserved = pool_reserve(decoding->pool, decoding->file.size);
+    if (!reserved)
+        return pool_failure(decoding->pool);
     Reader reader = {decoding, {(uint8_t *)decoding->file.data, decoding->file.size}};
     reader.tiff = tiff_file_open(&reader.file, "rm");
-    if (!reader.tiff)
-        return report(&reader);
-    const Status status = read_tiff(&reader);
-    TIFFClose(reader.tiff);
+    const Status status = reader.tiff ? read_tiff(&reader) : report(&reader);
+    if (reader.tiff)
+        TIFFClose(reader.tiff);
+    pool_release(decoding->pool, reserved);
     return status;
 }
 

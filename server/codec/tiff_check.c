@@ -50,6 +50,20 @@ static bool fills_its_rows(const Inspection *inspection, uint32_t index) {
     return last_row_over(inspection, index, 0) == last_row_over(inspection, index, UINT8_MAX);
 }
 
+/* In a file whose bytes have their bits in reverse order, a copy with them put right. */
+static Status find_compressed_bytes(Decoding *decoding, TIFF *tiff, Bytes *file) {
+    uint16_t order = FILLORDER_MSB2LSB;
+    TIFFGetField(tiff, TIFFTAG_FILLORDER, &order);
+    *file = decoding->file;
+    if (order != FILLORDER_LSB2MSB)
+        return STATUS_OK;
+    uint8_t *copy;
+    TRY(POOL_ALLOC(decoding->pool, copy, file->size));
+    file->data = memcpy(copy, file->data, file->size);
+    TIFFReverseBits(copy, (tmsize_t)file->size);
+    return STATUS_OK;
+}
+
 static void free_inflater(void *inflater) {
     libdeflate_free_decompressor(inflater);
 }
@@ -61,8 +75,9 @@ Status tiff_check_blocks(Decoding *decoding, TIFF *tiff) {
     if (!deflate && compression != COMPRESSION_CCITTFAX3 && compression != COMPRESSION_CCITTFAX4)
         return STATUS_OK;
     const bool tiled = TIFFIsTiled(tiff);
-    Inspection inspection = {tiff, decoding->file,
-                             .block_bytes = (size_t)(tiled ? TIFFTileSize(tiff) : TIFFStripSize(tiff))};
+    Inspection inspection = {tiff, .block_bytes = (size_t)(tiled ? TIFFTileSize(tiff) : TIFFStripSize(tiff))};
+    if (deflate)
+        TRY(find_compressed_bytes(decoding, tiff, &inspection.file));
     TRY(POOL_ALLOC(decoding->pool, inspection.block, inspection.block_bytes));
     inspection.inflater = pool_defer(decoding->pool, free_inflater, libdeflate_alloc_decompressor());
     if (!inspection.inflater)

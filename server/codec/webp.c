@@ -50,16 +50,27 @@ static Status read_first_frame(Decoding *decoding, const WebPDemuxer *chunks) {
     return status;
 }
 
+/* libwebp holds a lossless image whole as ARGB, and a lossy one's alpha too, beside its plane. */
+static size_t working_bytes(const WebPBitstreamFeatures *features) {
+    enum { LOSSY = 1, BYTES_A_PIXEL = 5 };
+    const bool by_rows = features->format == LOSSY && !features->has_alpha;
+    return by_rows ? 0 : (size_t)features->width * (size_t)features->height * BYTES_A_PIXEL;
+}
+
 Status decode_webp(Decoding *decoding) {
     const WebPData file = {decoding->file.data, decoding->file.size};
     WebPBitstreamFeatures features;
     TRY(check(decoding, WebPGetFeatures(file.bytes, file.size, &features)));
     decoding->picture.has_alpha = features.has_alpha;
     TRY(decoding_allocate(decoding, features.width, features.height, features.has_alpha ? 4 : 3, DEPTH_U8));
+    const void *reserved = pool_reserve(decoding->pool, working_bytes(&features));
+    if (!reserved)
+        return pool_failure(decoding->pool);
     WebPDemuxer *chunks = WebPDemux(&file);
     const Status status =
         features.has_animation ? read_first_frame(decoding, chunks) : read_pixels(decoding, file, 0);
     read_orientation(decoding, chunks);
     WebPDemuxDelete(chunks);
+    pool_release(decoding->pool, reserved);
     return status;
 }

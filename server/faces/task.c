@@ -28,6 +28,7 @@ Request *subrequest_new(const Request *parent) {
     Request *child = request_new();
     child->device = parent->device;
     child->socket = parent->socket;
+    child->pool.share.arrival = parent->pool.share.arrival;
     return child;
 }
 

@@ -123,13 +123,22 @@ static Status store_piece(Exchange *exchange, Bytes piece) {
     return STATUS_OK;
 }
 
+/* Others may be waiting for its memory, while the rest of its body is dropped or its reply is held back. */
+static void refuse_if_failed(Exchange *exchange, Status status) {
+    exchange->refused = status != STATUS_OK;
+    if (!exchange->refused)
+        return;
+    exchange->request->body = bytes_of("", 0);
+    pool_release_counted(&exchange->request->pool);
+}
+
 /* No reply can be sent in the middle of a body, so a refused one is dropped as it comes, up to a point. */
 static bool receive(Exchange *exchange, Bytes piece) {
     exchange->received += piece.size;
     if (!exchange->refused && (!exchange->request->route || exchange->request->route->scope == SCOPE_OPEN))
         return exchange->received <= SMALL_BODY;
     if (!exchange->refused)
-        exchange->refused = store_piece(exchange, piece) != STATUS_OK;
+        refuse_if_failed(exchange, store_piece(exchange, piece));
     if (!exchange->refused)
         connection_allow(exchange->connection, piece.size);
     return exchange->received <= (size_t)GROWTH * MAX(SMALL_BODY, (size_t)config.max_body_mb * MEGABYTE);
@@ -195,7 +204,7 @@ enum MHD_Result exchange_advance(void *unused, struct MHD_Connection *connection
     }
     connection_hold(exchange->connection);
     if (!exchange->refused && exchange->request->route)
-        exchange->refused = run_route(exchange) != STATUS_OK;
+        refuse_if_failed(exchange, run_route(exchange));
     return send_reply(exchange);
 }
 

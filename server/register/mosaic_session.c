@@ -55,6 +55,8 @@ static Status replay(Turn *turn, const Matrix *poses, int count, Placing placing
         }
         TRY(status);
         pool_release(&request->pool, picture_sent(&picture).data);
+        pool_release(&request->pool, picture.scan.data);
+        turn_unload_last(turn);
     }
     return STATUS_OK;
 }

@@ -96,7 +96,7 @@ Status route_get_metrics(Request *request) {
     write_gauge(text, "sightd_connections", "Open connections.", (size_t)connections_open());
     write_gauge(text, "sightd_requests_in_progress", "Requests whose route is running.",
                 (size_t)exchanges_working());
-    write_gauge(text, "sightd_request_memory_bytes", "Memory that requests hold.", pool_bytes_in_use());
+    write_gauge(text, "sightd_request_memory_bytes", "Memory that requests hold.", budget_in_use());
     write_device_gauge(text, "sightd_queue_depth", "Jobs waiting for a worker.", queue_depth);
     write_device_gauge(text, "sightd_device_memory_bytes", "Device memory in use.", allocated_bytes);
     write_device_gauge(text, "sightd_cached_sessions", "Sessions resting in device memory.", cache_sessions);

@@ -30,6 +30,7 @@ typedef struct {
     struct Redis *redis;
     const char *key;
     GArray *changes;
+    const void *last_loaded;
 } Turn;
 
 typedef Status SessionAction(Turn *turn);
@@ -73,6 +74,9 @@ Status turn_load_optional(Turn *turn, const char *field, Bytes *value);
 
 /* The same into a struct or array, whose size the field must have. */
 Status turn_load_exactly(Turn *turn, const char *field, void *target, size_t bytes);
+
+/* Frees the bytes of the field that was read last. */
+void turn_unload_last(Turn *turn);
 
 /* Refuses a frame that is not of the session's size. */
 Status turn_check_size(Turn *turn, Image frame, int width, int height);

@@ -34,7 +34,12 @@ Status turn_load_optional(Turn *turn, const char *field, Bytes *value) {
     const redisReply *reply;
     TRY(redis_call(turn->redis, &reply, "HGET %s " FIELD_PREFIX "%s", turn->key, field));
     *value = redis_bytes(reply);
+    turn->last_loaded = reply;
     return STATUS_OK;
+}
+
+void turn_unload_last(Turn *turn) {
+    pool_release(&turn->request->pool, g_steal_pointer(&turn->last_loaded));
 }
 
 Status turn_load(Turn *turn, const char *field, Bytes *value) {

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include "gpu/clock.h"
+#include "server/base/limits.h"
 #include "server/base/metrics.h"
 #include "server/store/store.h"
 
@@ -16,6 +17,7 @@ struct Redis {
     Pool *pool;
     int unread, unwanted; /* replies still to come, and how many of the first of them nobody wants */
     bool watching, broken;
+    bool over_budget; /* a command was too large to queue, as the pool's problem says */
 };
 
 static struct {
@@ -87,7 +89,19 @@ void redis_send(Redis *redis, const char *format, ...) {
     va_end(arguments);
 }
 
+/* hiredis copies a command twice. */
+static bool reserve_copies(Redis *redis, const Bytes *arguments, int count) {
+    size_t bytes = 0;
+    for (int i = 0; i < count; i++)
+        bytes += arguments[i].size;
+    return bytes < MEGABYTE || pool_reserve(redis->pool, 2 * bytes);
+}
+
 void redis_send_list(Redis *redis, const Bytes *arguments, int count) {
+    if (!reserve_copies(redis, arguments, count)) {
+        redis->broken = redis->over_budget = true;
+        return;
+    }
     const char **texts = g_new(const char *, count);
     size_t *sizes = g_new(size_t, count);
     for (int i = 0; i < count; i++) {
@@ -119,6 +133,8 @@ static Status fail(Redis *redis, const char *error) {
 
 /* The caller frees the reply. */
 static Status read_reply(Redis *redis, redisReply **reply) {
+    if (redis->over_budget)
+        return pool_failure(redis->pool);
     if (redis->broken || redisGetReply(redis->context, (void **)reply) != REDIS_OK)
         return fail(redis, redis->context->err ? redis->context->errstr : "an earlier command failed");
     redis->unread--;

@@ -142,6 +142,17 @@ def test_the_tiles_that_a_sparse_tiff_leaves_out_have_no_data(api, compression, 
     assert np.array_equal(read(api, file.getvalue()), expected, equal_nan=True)
 
 
+def test_a_tiffs_bits_may_be_in_reverse_order(api):
+    file = saved(Image.fromarray(PHOTO), "TIFF", compression="tiff_adobe_deflate", tiffinfo={266: 2})
+    assert np.array_equal(read(api, file), PHOTO)
+
+
+def test_a_tiffs_alpha_is_divided_out_or_refused(api):
+    tifffile.imwrite(file := io.BytesIO(), np.uint8([[[20, 0, 51, 51], [1, 2, 3, 255]]]), extrasamples=["assocalpha"])
+    assert read(api, file.getvalue()).tolist() == [[[100, 0, 255, 51], [1, 2, 3, 255]]]
+    assert "alpha" in read(api, saved(Image.new("PA", (9, 9)), "TIFF"), expect=415)["detail"]
+
+
 def test_a_tiffs_last_strip_may_be_padded(api):
     image = np.full((32, 50), 9, np.uint8)
     tifffile.imwrite(file := io.BytesIO(), image, rowsperstrip=16, compression="zlib")
