@@ -5,7 +5,7 @@
 #define FIELDS "format kind kind_format ttl stamp frame digest created updated"
 enum { FORMAT, KIND, KIND_FORMAT, TTL, STAMP, FRAME, DIGEST, CREATED, UPDATED };
 
-enum { MOST_SCRIPT_BYTES = 8 << 10 };
+enum { MOST_SCRIPT_BYTES = 8 << 10, SWEPT_AT_ONCE = 500, CALLS_A_SWEEP = 20 };
 
 const SessionKind *session_kind_named(const char *name) {
     for (const Feature *feature = feature_list(); name && feature; feature = feature->next)
@@ -53,7 +53,10 @@ static const char *index_member(const Turn *turn) {
 static void send_beginning(const Turn *turn, Record *record) {
     record->created = g_get_real_time() / 1000;
     redis_send(turn->redis, "UNLINK %s", turn->key);
-    redis_send(turn->redis, "ZADD " SESSION_INDEX " 0 %s", index_member(turn));
+    /* A member that was there stands for a session that this one replaces, or that has expired. */
+    redis_send(turn->redis, "EVAL %s 2 " SESSION_INDEX " " REDIS_PURGED_KEY " %s",
+               "if redis.call('ZADD', KEYS[1], 0, ARGV[1]) == 0 then redis.call('DEL', KEYS[2]) end",
+               index_member(turn));
     redis_send(turn->redis, "HSET %s format %d kind %s kind_format %d ttl %d created %lld", turn->key,
                RECORD_FORMAT, record->kind->name, record->kind->format, record->ttl,
                (long long)record->created);
@@ -163,8 +166,9 @@ Status record_count(Redis *redis, int64_t *count) {
     return STATUS_OK;
 }
 
-Status record_sweep(Redis *redis) {
-    static const char script[] = "local scan = redis.call('ZSCAN', KEYS[1], ARGV[2], 'COUNT', 500) "
+/* Redis does nothing else while a script runs, so each is short. */
+static Status sweep_page(Redis *redis) {
+    static const char script[] = "local scan = redis.call('ZSCAN', KEYS[1], ARGV[2], 'COUNT', ARGV[3]) "
                                  "for i = 1, #scan[2], 2 do "
                                  "  if redis.call('EXISTS', ARGV[1] .. scan[2][i]) == 0 then "
                                  "    redis.call('ZREM', KEYS[1], scan[2][i]) "
@@ -175,8 +179,16 @@ Status record_sweep(Redis *redis) {
     static _Atomic int64_t cursor;
     const redisReply *reply;
     TRY(redis_call(redis, &reply,
-                   "EVAL %s 2 " SESSION_INDEX " " REDIS_PURGED_KEY " " SESSION_KEY_PREFIX " %lld", script,
-                   (long long)cursor));
+                   "EVAL %s 2 " SESSION_INDEX " " REDIS_PURGED_KEY " " SESSION_KEY_PREFIX " %lld %d", script,
+                   (long long)cursor, SWEPT_AT_ONCE));
     cursor = redis_integer(reply);
+    return STATUS_OK;
+}
+
+Status record_sweep(Redis *redis) {
+    int64_t count;
+    TRY(record_count(redis, &count));
+    for (int64_t swept = 0; swept * CALLS_A_SWEEP < count; swept += SWEPT_AT_ONCE)
+        TRY(sweep_page(redis));
     return STATUS_OK;
 }

@@ -53,5 +53,5 @@ void record_describe(const Record *record, const char *id, cJSON *json);
 /* Counts the sessions of all owners. Expired ones count until they are swept. */
 Status record_count(Redis *redis, int64_t *count);
 
-/* Checks the next few members of the index, and drops those that have expired. */
+/* Checks the next twentieth of the index, and drops those that have expired. */
 Status record_sweep(Redis *redis);

@@ -52,24 +52,32 @@ static off_t size_before_zeros(int fd) {
     return end;
 }
 
+static void for_each_file(const Embedded *embedded, const char *pattern,
+                          void (*action)(const Embedded *embedded, const char *path)) {
+    g_autofree char *full = g_strdup_printf("/proc/self/fd/%d/%s", embedded->folder_fd, pattern);
+    glob_t found = {0};
+    glob(full, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        action(embedded, found.gl_pathv[i]);
+    globfree(&found);
+}
+
 /* A power cut can leave a file longer than what reached the disk, with zeros for the rest. Redis drops a cut
  * last command by itself, but will not start on zeros. Every command ends in a line feed, so none is lost. */
-static void trim_logs(const Embedded *embedded) {
-    g_autofree char *pattern =
-        g_strdup_printf("/proc/self/fd/%d/appendonlydir/*.incr.aof", embedded->folder_fd);
-    glob_t logs = {0};
-    glob(pattern, 0, NULL, &logs);
-    for (size_t i = 0; i < logs.gl_pathc; i++) {
-        const int fd = open(logs.gl_pathv[i], O_RDWR | O_CLOEXEC);
-        if (fd < 0)
-            continue;
-        const off_t size = size_before_zeros(fd);
-        if (size >= 0 && size < lseek(fd, 0, SEEK_END) && ftruncate(fd, size) == 0)
-            log_message(LOG_WARNING, "store_trimmed", "Dropped the unwritten end of a file in %s.",
-                        embedded->folder);
-        close(fd);
-    }
-    globfree(&logs);
+static void trim_log(const Embedded *embedded, const char *path) {
+    const int fd = open(path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    const off_t size = size_before_zeros(fd);
+    if (size >= 0 && size < lseek(fd, 0, SEEK_END) && ftruncate(fd, size) == 0)
+        log_message(LOG_WARNING, "store_trimmed", "Dropped the unwritten end of a file in %s.",
+                    embedded->folder);
+    close(fd);
+}
+
+/* A rewrite that was cut off leaves a copy of the data, which no later erasure would reach. */
+static void remove_leftover(const Embedded *embedded, const char *path) {
+    unlink(path);
 }
 
 /* Runs in the child. A session of its own keeps Ctrl-C from it until the server has drained. */
@@ -84,6 +92,7 @@ static void prepare_child(void *parent) {
 /* Galleries are on disk before a write is answered. Sessions can write 100 MB a second, so they are handed to
  * the kernel before it is answered, which survives any crash but the machine's. */
 static Status spawn(Embedded *embedded, Problem *problem) {
+    for_each_file(embedded, "temp-*", remove_leftover);
     const bool sessions = embedded->store == STORE_SESSIONS;
     g_autofree char *command = g_strdup_printf(
         "redis-server --port 0 --unixsocket redis.sock --unixsocketperm 700 --tcp-backlog 4096 --logfile "
@@ -114,7 +123,7 @@ Status embedded_start(Store store, Embedded **result, Problem *problem) {
         g_build_filename(config.data_dir, store == STORE_SESSIONS ? "sessions" : "galleries", NULL);
     TRY(lock_folder(embedded->folder, PREDECESSOR_SECONDS, &embedded->folder_fd, problem));
     fchmod(embedded->folder_fd, PRIVATE_FOLDER);
-    trim_logs(embedded);
+    for_each_file(embedded, "appendonlydir/*.incr.aof", trim_log);
     /* A socket's path has only 108 bytes, and the folder's may be longer. */
     embedded->url = g_strdup_printf("unix:///proc/self/fd/%d/redis.sock", embedded->folder_fd);
     return spawn(embedded, problem);
@@ -124,8 +133,21 @@ const char *embedded_url(const Embedded *embedded) {
     return embedded->url;
 }
 
+/* Ends the process's group too, in which a rewrite may live on. Its number is safe to use until it is reaped.
+ */
+static bool reap_if_ended(GPid process) {
+    siginfo_t ending = {0};
+    if (waitid(P_PID, (id_t)process, &ending, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return true;
+    if (ending.si_pid == 0)
+        return false;
+    kill(-process, SIGKILL);
+    waitpid(process, NULL, 0);
+    return true;
+}
+
 Status embedded_check(Embedded *embedded, Problem *problem) {
-    if (embedded->process && waitpid(embedded->process, NULL, WNOHANG) == 0)
+    if (embedded->process && !reap_if_ended(embedded->process))
         return STATUS_OK;
     embedded->process = 0;
     return FAIL(problem, STATUS_UNAVAILABLE, "redis_ended",

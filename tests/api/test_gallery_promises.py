@@ -7,6 +7,7 @@ import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import requests
@@ -99,6 +100,18 @@ def test_an_erased_subject_leaves_the_files_and_the_subspace(start_server):
     wait_for(lambda: model.info()["components"] == 59)
     wait_for(lambda: traces() == 0)
     assert "Forget Me" not in server.log_path.read_text()
+
+
+def test_a_rewrite_that_is_cut_off_leaves_no_copy(start_server):
+    server = start_server()
+    Model(server.api, "m", input="crop").fill(range(2))
+    store = server.store("galleries")
+    store.config_set("rdb-key-save-delay", 10_000_000)
+    store.delete("sightd:purged")
+    copies = wait_for(lambda: list(server.data_dir.glob("galleries/temp-*")))
+    child = Path("/proc", copies[0].stem.rsplit("-", 1)[1], "cwd")
+    server.kill_store("galleries")
+    wait_for(lambda: not copies[0].exists() and not child.exists(), 9)
 
 
 def test_replicas_see_each_change_at_once(start_server, start_redis):

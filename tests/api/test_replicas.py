@@ -50,10 +50,18 @@ def proxy(replicas, tmp_path):
         text = text.replace(f"sightd-{i}:8080", replica.url.removeprefix("http://"))
     (tmp_path / "nginx.conf").write_text(text)
     options = "daemon off; master_process off;"
-    with subprocess.Popen(["/usr/sbin/nginx", "-e", "stderr", "-c", tmp_path / "nginx.conf", "-g", options]) as process:
+    command = ["/usr/sbin/nginx", "-e", "stderr", "-c", tmp_path / "nginx.conf", "-g", options]
+    with (tmp_path / "nginx.log").open("w") as log, subprocess.Popen(command, stderr=log) as process:
         wait_for(lambda: is_listening(port))
         yield Client(f"http://127.0.0.1:{port}")
         process.terminate()
+
+
+def test_nginx_logs_no_names(replicas, proxy, tmp_path):
+    for replica in replicas:
+        replica.kill()
+    assert proxy.session.delete(f"{proxy.url}/v1/models/m/subjects/Ann").status_code == 502
+    assert "Ann" not in (tmp_path / "nginx.log").read_text()
 
 
 def test_behind_nginx_a_killed_replica_loses_no_frame(replicas, proxy):
