@@ -32,6 +32,11 @@ static bool grow(Arena *arena, size_t bytes) {
     return (!arena->exact && roomy > bytes && add_chunk(arena, roomy)) || add_chunk(arena, bytes);
 }
 
+void arena_count(Arena *arena, size_t bytes) {
+    arena->handed_out += bytes;
+    arena->peak = arena->handed_out > arena->peak ? arena->handed_out : arena->peak;
+}
+
 void *arena_alloc(Arena *arena, size_t bytes) {
     if (!arena->exact)
         bytes = (bytes + GPU_ALIGNMENT - 1) / GPU_ALIGNMENT * GPU_ALIGNMENT;
@@ -40,8 +45,7 @@ void *arena_alloc(Arena *arena, size_t bytes) {
         return NULL;
     void *memory = (char *)arena->chunks->buffer.data + arena->used;
     arena->used += bytes;
-    arena->handed_out += bytes;
-    arena->peak = arena->handed_out > arena->peak ? arena->handed_out : arena->peak;
+    arena_count(arena, bytes);
     return memory;
 }
 

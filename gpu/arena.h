@@ -18,6 +18,9 @@ typedef struct {
 /* Returns NULL when memory is short. */
 void *arena_alloc(Arena *arena, size_t bytes);
 
+/* Adds to what has been handed out. Bytes that could not be had count too, so that the peak is the demand. */
+void arena_count(Arena *arena, size_t bytes);
+
 /* Takes back what was handed out since `chunk` was the newest and had `used` bytes in use. */
 void arena_rewind(Arena *arena, const struct ArenaChunk *chunk, size_t used);
 

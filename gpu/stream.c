@@ -116,9 +116,15 @@ void gpu_trim(GpuStream *stream) {
 
 static void *take_scratch(GpuStream *stream, Arena *arena, size_t bytes) {
     void *memory = stream->problem.status == STATUS_OK ? arena_alloc(arena, bytes) : NULL;
-    if (!memory)
+    if (!memory) {
+        arena_count(arena, bytes);
         stream_out_of_memory(stream);
+    }
     return memory;
+}
+
+size_t gpu_scratch_demand(const GpuStream *stream) {
+    return stream->scratch.peak;
 }
 
 void *gpu_scratch(GpuStream *stream, size_t bytes) {

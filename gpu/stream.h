@@ -58,6 +58,9 @@ static inline Image gpu_scratch_image(GpuStream *stream, int width, int height, 
     return image;
 }
 
+/* The most scratch that the batch has asked for at once, whether or not it got it. */
+size_t gpu_scratch_demand(const GpuStream *stream);
+
 /* For a job of many rounds: after a gpu_wait, rewinding takes back the device scratch (large inputs too) that
  * was handed out since the mark. */
 typedef struct {

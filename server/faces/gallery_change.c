@@ -1,7 +1,7 @@
 /* Hands changes to gallery.lua, and reads its answers. */
 #include <stdatomic.h>
 
-#include "models/faces/subspace.h"
+#include "server/faces/capacity.h"
 #include "server/faces/gallery_keys.h"
 
 __asm__(".pushsection .rodata\n"
@@ -20,6 +20,7 @@ typedef struct {
     Request *request;
     const char *model;
     GArray *arguments;
+    const FaceSettings *limiting; /* for a change that may find the gallery full */
 } Change;
 
 static void add_bytes(Change change, Bytes bytes) {
@@ -32,6 +33,11 @@ static void add_text(Change change, const char *text) {
 
 static void add_number(Change change, int64_t number) {
     add_text(change, request_printf(change.request, "%" G_GINT64_FORMAT, number));
+}
+
+static void add_capacity(Change *change, const FaceSettings *settings) {
+    change->limiting = settings;
+    add_number(*change, capacity_most_images(change->request->device, settings));
 }
 
 static Change begin(Request *request, const char *kind, const char *model, const char *uid) {
@@ -69,7 +75,7 @@ static Status refuse(Change change, const char *outcome) {
         return REFUSE(request, STATUS_CONFLICT, "input_fixed",
                       "\"input\" cannot change while the model has images. Make another model.");
     if (g_str_equal(outcome, "full"))
-        return subspace_refuse_size(&request->problem);
+        return capacity_refuse(request->device, change.limiting, &request->problem);
     return REFUSE(request, STATUS_CONFLICT, "write_conflict",
                   "Another request replaced or changed the model at the same moment. Retry.");
 }
@@ -108,11 +114,11 @@ Status gallery_create(Request *request, const char *name, const ModelSettings *s
 }
 
 Status gallery_configure(Request *request, const Gallery *gallery, const ModelSettings *settings) {
-    const Change change = begin(request, "configure", gallery->name, gallery->uid);
+    Change change = begin(request, "configure", gallery->name, gallery->uid);
     add_number(change, gallery->configured);
     add_text(change, request_keep(request, settings_print(settings)));
     add_text(change, settings->face.input == gallery->settings.face.input ? gallery->uid : new_uid(request));
-    add_number(change, subspace_most_images(&settings->face));
+    add_capacity(&change, &settings->face);
     return commit(change, NULL);
 }
 
@@ -125,9 +131,9 @@ Status gallery_delete(Request *request, const Gallery *gallery) {
 }
 
 Status gallery_enrol(Request *request, const Gallery *gallery, const char *subject, ImageList list) {
-    const Change change = begin(request, "enrol", gallery->name, gallery->uid);
+    Change change = begin(request, "enrol", gallery->name, gallery->uid);
     add_text(change, subject);
-    add_number(change, subspace_most_images(&gallery->settings.face));
+    add_capacity(&change, &gallery->settings.face);
     for (int i = 0; i < list.count; i++) {
         add_text(change, list.images[i].id);
         add_bytes(change, list.images[i].file);

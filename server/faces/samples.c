@@ -3,6 +3,7 @@
 #include "gpu/cpu/threads.h"
 #include "models/faces/index.h"
 #include "server/base/lifecycle.h"
+#include "server/faces/capacity.h"
 #include "server/faces/portrait_file.h"
 #include "server/faces/task.h"
 
@@ -90,24 +91,13 @@ static Status load_page(Request *request, const char *model, Page *page) {
     return task_run(request, seconds_a_portrait * page->count, describe, page, page->pictures, page->count);
 }
 
-/* Refuses before the images are read. The rest is for the model in use, and for other requests. */
-static Status check_memory(Request *request, const SampleSet *set, int count) {
-    const double needed = face_training_bytes(&set->settings, count);
-    const size_t allowed = request->device->most_bytes / 4 * 3;
-    if (needed <= (double)allowed)
-        return STATUS_OK;
-    return REFUSE(request, STATUS_TOO_LARGE, "gallery_too_large",
-                  "Training on %d images takes about %.0f MB, and may use %zu: three quarters of "
-                  "--device-memory-mb. Split the gallery, or use a larger machine.",
-                  count, needed / MEGABYTE, allowed / MEGABYTE);
-}
-
 Status samples_load(Request *request, const char *model, Roster *draft, int first_source, SampleSet *set) {
     Page *page = request_keep(request, g_new(Page, 1));
     *page = (Page){set, 0, first_source};
     for (int i = 0; i < draft->count; i++)
         page->capacity += draft->entries[i].source < 0;
-    TRY(check_memory(request, set, page->capacity));
+    if (page->capacity > capacity_most_images(request->device, &set->settings))
+        return capacity_refuse(request->device, &set->settings, &request->problem);
     for (int next = 0; next < draft->count;) {
         for (page->count = 0; next < draft->count && page->count < PAGE_IMAGES; next++) {
             page->entries[page->count] = &draft->entries[next];

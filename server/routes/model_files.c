@@ -3,6 +3,7 @@
 
 #include "generated/api.h"
 #include "server/faces/archive.h"
+#include "server/faces/capacity.h"
 #include "server/faces/detector.h"
 #include "server/faces/task.h"
 #include "server/faces/wire.h"
@@ -59,12 +60,21 @@ Status route_export_model(Request *request) {
     return reply_bytes(request, MHD_HTTP_OK, "application/octet-stream", file);
 }
 
+static int count_files(ImageList contents) {
+    int count = 0;
+    for (int i = 0; i < contents.count; i++)
+        count += contents.images[i].id != NULL;
+    return count;
+}
+
 Status route_import_model(Request *request) {
     const char *name = request_path(request, "model");
     Bytes file;
     Archive archive;
     TRY(upload_only(request, &file));
     TRY(archive_read(&request->pool, file, &archive));
+    if (count_files(archive.contents) > capacity_most_images(request->device, &archive.settings.face))
+        return capacity_refuse(request->device, &archive.settings.face, &request->problem);
     detector_record(&archive.settings);
     TRY(gallery_create(request, name, &archive.settings, archive.contents));
     return wire_reply_model(request, MHD_HTTP_CREATED, name);

@@ -1,12 +1,13 @@
 """A device that runs out of memory, declines files or faults."""
 
 import shutil
+import socket
 import subprocess
 
 import pytest
 from clips import Session
 from pictures import encode, texture
-from processes import BINARY, ROOT
+from processes import BINARY, ROOT, wait_for
 
 
 @pytest.fixture
@@ -21,8 +22,13 @@ def failing(start_server, tmp_path):
 def test_a_fault_ends_the_process_with_an_error_and_loses_nothing(failing, tmp_path):
     session, plain = Session(failing.api, "s"), Session(failing.api, "plain")
     expected = plain.send(1)
-    (tmp_path / "fault").touch()
-    assert session.send(1, expect=(500, 503))["code"] == "device_fault"
+    with socket.create_connection(("127.0.0.1", int(failing.url.rsplit(":", 1)[1]))) as lingering:
+        lingering.sendall(b"POST /v1/flow HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\nx")
+        watcher = failing.api.another()
+        wait_for(lambda: watcher.metric("sightd_request_memory_bytes") > 0)
+        (tmp_path / "fault").touch()
+        assert session.send(1, expect=(500, 503))["code"] == "device_fault"
+        watcher.get("/health/ready", expect=503)
     assert failing.process.wait(60) == 1
     (tmp_path / "fault").unlink()
     failing.start()

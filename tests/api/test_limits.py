@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import io
 import signal
 import socket
 import struct
@@ -11,7 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from clips import Session
+from people import Model, face
 from pictures import encode, texture
+from PIL import Image
 from processes import BINARY, wait_for
 
 pytestmark = pytest.mark.concurrent
@@ -40,12 +43,18 @@ def png_claiming(width, height):
     return bytes(file)
 
 
+def fax_claiming(side):
+    tags = {256: side, 257: side, 258: 1, 259: 4, 262: 1, 273: 8, 277: 1, 278: side, 279: 16}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    return b"II*\0" + struct.pack("<I16xH", 24, len(tags)) + entries + bytes(4)
+
+
 def test_limits_are_named_before_memory_is_spent(start_server):
     """Under a cap of 1 GB, which a sanitizer's own reservations would break."""
     capped = not any(name in BINARY.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
     server = start_server("--device", "cpu", "--max-sessions", 2, wrapper=["prlimit", f"--data={1 << 30}"] * capped)
     api = server.api
-    for file in (png_claiming(30000, 30000), png_claiming(900000, 1), b"P5 60000 60000 255\n"):
+    for file in (png_claiming(30000, 30000), png_claiming(900000, 1), b"P5 60000 60000 255\n", fax_claiming(10**5)):
         assert "megapixels" in api.put(FLOW_SESSION, file, expect=413).json()["detail"]
     with connect(server) as connection:
         connection.sendall(head("PUT", FLOW_SESSION, 1 << 40))
@@ -77,14 +86,50 @@ def test_queued_bytes_are_bounded(start_server):
     wait_for(lambda: server.api.metric("sightd_request_memory_bytes") == 0)
 
 
-def test_a_jobs_working_memory_is_bounded(start_server):
+def test_a_job_that_can_never_fit_is_refused_and_evicts_nothing(start_server):
     api = start_server("--device", "cpu", "--device-memory-mb", 48).api
     session, expected = Session(api, "s", "flow"), Session(api, "plain", "flow").send(1)
     large = encode(np.tile(texture(500, 400), (5, 5)), "pgm")
-    refusal = api.post("/v1/flow?step=64", files={"a": large, "b": large}, expect=503).json()
-    assert "48 MB (--device-memory-mb)" in refusal["detail"]
+    refusal = api.post("/v1/flow?step=64", files={"a": large, "b": large}, expect=413).json()
+    assert "48 (--device-memory-mb)" in refusal["detail"]
     assert api.metric("sightd_device_memory_bytes") < 8 << 20
+    assert api.metric("sightd_cached_sessions") == 2
     assert session.send(1) == expected
+
+
+def test_a_gallery_stops_growing_where_it_could_no_longer_train(start_server, api, name):
+    small = start_server("--device", "cpu", "--device-memory-mb", 16).api
+    model, files = Model(small, "m", input="crop"), [("image", face(0, shot)) for shot in range(20)]
+    replies = [small.post(f"{model.subject(f'p{i}')}/images", files=files, expect=(201, 413)) for i in range(8)]
+    assert replies[0].ok
+    assert "--device-memory-mb" in replies[-1].json()["detail"]
+    assert model.train()["images"] == 20 * sum(reply.ok for reply in replies)
+    large = Model(api, name, input="crop")
+    for i in range(8):
+        api.post(f"{large.subject(f'p{i}')}/images", files=files)
+    small.post("/v1/models/copy/import", api.get(f"{large.path}/export").content, expect=413)
+
+
+def test_requests_that_outgrow_the_budget_together_do_not_all_fail(start_server):
+    api = start_server("--max-queued-mb", 20, "--device", "cpu").api
+    file = encode(np.zeros((1500, 2000, 3), np.uint8))
+
+    def ask(_):
+        return api.another().post("/v1/process?ops=add:b,mean", files={"a": file, "b": file}, expect=(200, 503))
+
+    with ThreadPoolExecutor(8) as pool:
+        assert any(reply.ok for reply in list(pool.map(ask, range(8))))
+    wait_for(lambda: api.metric("sightd_request_memory_bytes") == 0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "options"),
+    [("WEBP", "RGB", {"lossless": True}), ("TIFF", "CMYK", {"compression": "tiff_lzw", "strip_size": 1 << 30})],
+)
+def test_a_decoders_own_buffers_count(start_server, kind, mode, options):
+    Image.new(mode, (1000, 1000)).save(file := io.BytesIO(), kind, **options)
+    api = start_server("--max-queued-mb", 6).api
+    assert "--max-queued-mb" in api.post("/v1/process?ops=mean", file.getvalue(), expect=413).json()["detail"]
 
 
 def test_bmp_and_gif_headers_cannot_spend_memory_past_the_budget(start_server):

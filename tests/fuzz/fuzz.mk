@@ -14,7 +14,7 @@ $(BUILD)/objects/%.cpu.o: override CFLAGS := -O1 -g1 -w -fno-sanitize=undefined
 $(BUILD)/objects/%.cpu.o: SANITIZER_FLAGS := -fsanitize=address
 endif
 
-$(BUILD)/fuzz-records: LDFLAGS += -Wl,--wrap=redis_call,--wrap=redis_borrow
+$(BUILD)/fuzz-records: LDFLAGS += -Wl,--wrap=redis_call,--wrap=resident_get
 $(BUILD)/fuzz-%: $(BUILD)/objects/tests/fuzz/%.o $(SERVER_OBJECTS) $(COMPUTE_OBJECTS)
 	@echo "LINK $@"
 	@$(link) -fsanitize=fuzzer

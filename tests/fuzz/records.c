@@ -31,9 +31,9 @@ Status __wrap_redis_call(Redis *redis, const redisReply **reply, const char *for
 }
 
 /* Damage can give a session a face model, which it then asks for. */
-Status __wrap_redis_borrow(Store store, Pool *pool, Redis **redis);
-Status __wrap_redis_borrow(Store store, Pool *pool, Redis **redis) {
-    return FAIL(pool->problem, STATUS_UNAVAILABLE, "store_unavailable", "There is no Redis.");
+Status __wrap_resident_get(Request *request, const char *model, const void **snapshot);
+Status __wrap_resident_get(Request *request, const char *model, const void **snapshot) {
+    return REFUSE(request, STATUS_NOT_FOUND, "no_model", "There are no models.");
 }
 
 START_HARNESS
