@@ -109,9 +109,9 @@ class Bench:
         if self.measures_memory:
             self.server.restart()
         self.connection = Connection(self.server.url)
-        idle = self.megabytes("VmHWM")
         if case.before:
             case.before()
+        idle = self.megabytes("VmHWM")
         reply = self.connection.call(case)
         return reply, self.megabytes("VmHWM") - idle if self.measures_memory else None
 
