@@ -50,7 +50,7 @@ typedef struct {
 
 /* Not for NaN. On the CPU the maximum of the bits is one instruction, where lanes_max takes two. */
 KERNEL_FN Lanes positive_part(Lanes lanes) {
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__) /* which would check each lane */
     return lanes_max(lanes, lanes_of(0));
 #else
     LaneBits bits = (LaneBits)lanes, kept;
