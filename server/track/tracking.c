@@ -46,10 +46,12 @@ void tracking_remove(Turn *turn, int index) {
 static Status plan_saves(Turn *turn, bool all) {
     const Tracking *tracking = turn->state;
     Pool *pool = &turn->request->pool;
-    for (Target *target = tracking->targets; target < tracking->targets + tracking->count; target++)
+    for (int i = 0; i < tracking->count; i++) {
+        Target *target = &tracking->targets[i];
         if ((all || target->starting) &&
             !(target->save = pool_alloc(pool, tracking->method->appearance_bytes)))
             return pool_failure(pool);
+    }
     return STATUS_OK;
 }
 
@@ -67,7 +69,8 @@ Status tracking_run(Turn *turn, const Picture *frame, int elapsed, Image picture
     Status status = plan_saves(turn, due);
     if (status == STATUS_OK)
         status = run_job(turn, frame, elapsed, picture);
-    for (Target *target = tracking->targets; target < tracking->targets + tracking->count; target++) {
+    for (int i = 0; i < tracking->count; i++) {
+        Target *target = &tracking->targets[i];
         if (status == STATUS_OK && target->save)
             turn_store(turn, appearance_field(turn, target),
                        bytes_of(target->save, tracking->method->appearance_bytes));
