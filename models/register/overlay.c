@@ -6,8 +6,9 @@
 #include "models/register/survey.h"
 
 enum { MOST_LAYERS = 4, MOST_SURVEYED_PIXELS = 1 << 19, LEAST_COPIED_TILES = 100, CONVINCING_INLIERS = 75 };
-/* In the blocks' pixels: the move within which an overlay disturbs a fit, and a good fit's residual. */
-static const double STANDING_MOVE = 2.5, MOST_SCATTER = 0.2;
+/* In the blocks' pixels: the moves within which an overlay disturbs a fit, matches itself, and stands still.
+ */
+static const double DISTURBING_MOVE = 2.5, SAME_MOVE = 0.5, NO_MOVE = 0.15;
 static const double MOST_DRIFT = 0.1;                           /* pixels */
 static const double STANDING_SHARE = 0.25, LEAST_SUPPORT = 0.3; /* of the inliers */
 static const double WHOLE_SHARE = 0.9, MINOR_SHARE = 0.5;       /* of the blocks */
@@ -33,18 +34,30 @@ static Position ideal_place(Lens lens, Vec2 pixel) {
     return (Position){ideal.x, ideal.y};
 }
 
-/* The share of the inliers that were found, or that the winner puts, near where `standstill` puts them. */
-static double standing_share(const Attempt *winner, const Matrix *standstill) {
+/* The share of the inliers that were found, or that the winner puts, within `reach` of the blocks' pixels of
+ * where `matrix` puts them. */
+static double share_near(const Attempt *winner, const Matrix *matrix, double reach) {
     const ImagePair *pair = winner->pair;
     const Lens lens_a = attempt_lens(winner, &pair->a), lens_b = attempt_lens(winner, &pair->b);
-    const double reach = STANDING_MOVE * block_pixel(winner);
-    int standing = 0;
+    const double most = reach * block_pixel(winner);
+    int near = 0;
     for (const PointPair *point = winner->points; point < winner->points + winner->inliers; point++) {
-        const Position a = ideal_place(lens_a, point->a), unmoved = matrix_apply(standstill, a);
-        standing += position_distance(unmoved, ideal_place(lens_b, point->b)) < reach ||
-                    position_distance(unmoved, matrix_apply(&winner->matrix, a)) < reach;
+        const Position a = ideal_place(lens_a, point->a), put = matrix_apply(matrix, a);
+        near += position_distance(put, ideal_place(lens_b, point->b)) < most ||
+                position_distance(put, matrix_apply(&winner->matrix, a)) < most;
     }
-    return (double)standing / winner->inliers;
+    return (double)near / winner->inliers;
+}
+
+static bool stands_at(const Attempt *winner, const Matrix *standstill) {
+    return share_near(winner, standstill, DISTURBING_MOVE) >= STANDING_SHARE;
+}
+
+/* Whether the inliers have all moved alike, as a caption does between two crops. */
+static bool only_shifts(const Attempt *winner) {
+    const PointPair point = winner->points[winner->inliers / 2];
+    const Matrix shift = matrix_zoom(1, point.b.x - point.a.x, point.b.y - point.a.y);
+    return share_near(winner, &shift, SAME_MOVE) >= MINOR_SHARE;
 }
 
 /* Finds the latest matrix under which the camera would not have moved, and that the winner is close to. */
@@ -58,7 +71,7 @@ static bool find_standstill(const Attempt *winner, Matrix *standstill) {
         *standstill =
             pair->drawn.count ? matrix_product(pair->drawn.to_b, pair->drawn.poses[i]) : matrix_identity();
         if (position_distance(matrix_apply(standstill, probe), placed) < reach &&
-            standing_share(winner, standstill) >= STANDING_SHARE)
+            stands_at(winner, standstill))
             return true;
     }
     return false;
@@ -69,13 +82,13 @@ static bool is_strained(const Attempt *winner) {
     const ImagePair *pair = winner->pair;
     const Lens lens_a = attempt_lens(winner, &pair->a), lens_b = attempt_lens(winner, &pair->b);
     const int count = winner->inliers;
-    double x = 0, y = 0, squares = 0;
+    double x = 0, y = 0;
     for (const PointPair *point = winner->points; point < winner->points + count; point++) {
         const Position mapped = matrix_apply(&winner->matrix, ideal_place(lens_a, point->a));
         const Position found = ideal_place(lens_b, point->b), miss = {mapped.x - found.x, mapped.y - found.y};
-        x += miss.x, y += miss.y, squares += miss.x * miss.x + miss.y * miss.y;
+        x += miss.x, y += miss.y;
     }
-    return hypot(x, y) / count > MOST_DRIFT || sqrt(squares / count) > MOST_SCATTER * block_pixel(winner);
+    return hypot(x, y) / count > MOST_DRIFT;
 }
 
 /* An overlay on a blank frame wins every block that is looked for, so flat cells count too. */
@@ -91,10 +104,11 @@ static bool open_inquiry(const Attempt *winner, Inquiry *inquiry) {
         return winner->ambiguous && (pair->drawn.count == 0 || find_standstill(winner, &inquiry->matrix));
     const double cover = cover_of(winner);
     if (find_standstill(winner, &inquiry->matrix))
-        return cover < WHOLE_SHARE || is_strained(winner);
+        return cover < MINOR_SHARE || is_strained(winner) ||
+               (cover < WHOLE_SHARE && share_near(winner, &inquiry->matrix, NO_MOVE) >= STANDING_SHARE);
     *inquiry = (Inquiry){
         winner, false, winner->matrix, {attempt_lens(winner, &pair->a), attempt_lens(winner, &pair->b)}};
-    return cover < MINOR_SHARE;
+    return cover < MINOR_SHARE && only_shifts(winner);
 }
 
 static Status take_survey(GpuStream *stream, Inquiry *inquiry) {
@@ -212,7 +226,7 @@ static bool is_convincing(const Registration *result) {
 }
 
 static bool contradicts(const Inquiry *inquiry, const Attempt *behind) {
-    return behind->active && standing_share(behind, &inquiry->matrix) < STANDING_SHARE;
+    return behind->active && !stands_at(behind, &inquiry->matrix);
 }
 
 static void settle(const Inquiry *inquiry, Doubt doubt, const Attempt *behind) {

@@ -231,6 +231,11 @@ def test_a_still_camera_with_an_overlay(api, kind):
     assert corner_error(matrix_of(api, a, b), np.eye(3)) < 0.3
 
 
+def test_a_caption_in_another_place_does_not_join_unrelated_scenes(api):
+    a, b = stamped(crop(0, 0), "banner", 1), stamped(crop(600, 500), "banner", 2)
+    assert "overlay" in post(api, a, np.r_[crop(900, 100, 320, 40), b[:-40]], "search=near", 422).json()["detail"]
+
+
 def test_a_caption_alone_matches_only_its_own_copy(api):
     a, b = (stamped(np.full((256, 320), 60), "caption", seed) for seed in (1, 2))
     assert corner_error(matrix_of(api, a, a), np.eye(3)) < 0.01
