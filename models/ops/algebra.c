@@ -41,19 +41,28 @@ static Status plan_inverse(Step *step, Problem *problem) {
     return step_plan_floats(step, problem);
 }
 
-/* Transforms each row, and returns the result transposed. */
-static Image transform_rows(GpuStream *stream, Image image, FftKind kind) {
+/* Transforms each row, and returns the result transposed. A band of rows at a time stays in the cache between
+ * the two. The last band may overlap the one before. */
+static Image transform_rows(GpuStream *stream, Image image, FftKind kind, float *target) {
     const int width = kind == FFT_REAL_FORWARD ? image.width / 2 + 1 : image.width;
-    const Image rows = gpu_scratch_image(stream, width, image.height, 2, DEPTH_F32);
-    gpu_fft(stream, (GpuFft){kind, image.width, 1, image.height, image.data, rows.data});
-    return image_transposed(stream, rows, gpu_scratch(stream, image_bytes(rows)));
+    const Image band = gpu_scratch_image(stream, width, min_i(image.height, TRANSPOSED_BAND), 2, DEPTH_F32);
+    target = target ? target : GPU_SCRATCH(stream, float, 2 * (size_t)width * (size_t)image.height);
+    for (int next = 0; image.data && target && next < image.height; next += band.height) {
+        const ptrdiff_t top = min_i(next, image.height - band.height);
+        float *rows = (float *)image.data + top * image.width * image.channels;
+        gpu_fft(stream, (GpuFft){kind, image.width, 1, band.height, rows, band.data});
+        band_transpose(stream, band, image.height, target + 2 * top);
+    }
+    return (Image){target, image.height, width, 2, DEPTH_F32};
 }
 
-static const float *transform(GpuStream *stream, Image image, FftKind kind) {
+/* The result is in scratch memory, or on the CPU in `room` if that is given. */
+static const float *transform(GpuStream *stream, Image image, FftKind kind, float *room) {
     /* An estimated FFTW plan walks down columns, which is slow once the image outgrows the cache. */
     if (gpu_stream_device(stream)->kind == DEVICE_CPU) {
-        const Image half_done = transform_rows(stream, image_as_floats(stream, image), kind);
-        return transform_rows(stream, half_done, kind == FFT_REAL_FORWARD ? FFT_COMPLEX_FORWARD : kind).data;
+        const Image half_done = transform_rows(stream, image_as_floats(stream, image), kind, NULL);
+        return transform_rows(stream, half_done, kind == FFT_REAL_FORWARD ? FFT_COMPLEX_FORWARD : kind, room)
+            .data;
     }
     GpuFft fft = {kind, image.width, image.height, 1, image_as_floats(stream, image).data};
     fft.target = GPU_SCRATCH(stream, float, fft_plane_floats(&fft, true));
@@ -63,18 +72,20 @@ static const float *transform(GpuStream *stream, Image image, FftKind kind) {
 
 static void run_forward(GpuStream *stream, const Step *step) {
     const Image source = step->source;
-    if (source.channels == 1)
+    if (source.channels == 1) {
         GPU_RUN(stream, spectrum_complete, {source.width, source.height},
-                transform(stream, source, FFT_REAL_FORWARD), step->target.data);
-    else
-        gpu_copy(stream, step->target.data, transform(stream, source, FFT_COMPLEX_FORWARD),
-                 image_bytes(step->target));
+                transform(stream, source, FFT_REAL_FORWARD, NULL), step->target.data);
+        return;
+    }
+    const float *spectrum = transform(stream, source, FFT_COMPLEX_FORWARD, step->target.data);
+    if (spectrum != step->target.data)
+        gpu_copy(stream, step->target.data, spectrum, image_bytes(step->target));
 }
 
 static void run_inverse(GpuStream *stream, const Step *step) {
     const Image target = step->target;
     const Spectrum args = {{target.width * target.channels, target.height},
-                           transform(stream, step->source, FFT_COMPLEX_INVERSE),
+                           transform(stream, step->source, FFT_COMPLEX_INVERSE, NULL),
                            target.data,
                            1 / (float)image_pixels(target)};
     gpu_run(stream, target.channels == 1 ? &spectrum_real_part_kernel : &spectrum_scale_kernel, &args);

@@ -25,7 +25,14 @@ static Recursion deriche_terms(double alpha, bool derivative) {
         second};
 }
 
-Image image_transposed(GpuStream *stream, Image source, float *target) {
+_Static_assert((int)TRANSPOSED_BAND == (int)TRANSPOSE_TILE, "a band is one row of tiles");
+
+void band_transpose(GpuStream *stream, Image band, int height, float *target) {
+    band.height = height;
+    GPU_RUN(stream, transpose_floats, {1, divide_up(band.width, TRANSPOSE_TILE)}, band, target);
+}
+
+static Image image_transposed(GpuStream *stream, Image source, float *target) {
     GPU_RUN(stream, transpose_floats,
             {divide_up(source.height, TRANSPOSE_TILE), divide_up(source.width, TRANSPOSE_TILE)}, source,
             target);

@@ -2,5 +2,8 @@
 
 #include "gpu/stream.h"
 
-/* Swaps the axes of an image of floats. */
-Image image_transposed(GpuStream *stream, Image source, float *target);
+enum { TRANSPOSED_BAND = 32 /* rows */ };
+
+/* Transposes TRANSPOSED_BAND rows of an image of floats, or all of a lower one, into the columns from
+ * `target` on. `height` is the whole image's. */
+void band_transpose(GpuStream *stream, Image band, int height, float *target);

@@ -76,11 +76,48 @@ KERNEL_FN void lanes_bound_bytes(const uint8_t *source, int lanes, int rows, uin
         ((Pack *)least)[i] = low[i], ((Pack *)greatest)[i] = high[i];
 }
 
+#ifndef __CUDACC__
+/* The CPU deals a cell to as few lanes as fit in its registers, and so neither stores them nor has much to
+ * fold. */
+enum { FEW_LANES = 128, FEW_TRIPLE_LANES = 192 };
+
+KERNEL_FN void bound_in_registers(const uint8_t *source, int bytes, int lanes, ByteLanes *shared) {
+    uint8_t low[FEW_TRIPLE_LANES], high[FEW_TRIPLE_LANES];
+    FOR_ALL(i, lanes)
+        low[i] = UINT8_MAX, high[i] = 0;
+    for (const uint8_t *run = source; run < source + bytes; run += lanes) {
+        FOR_ALL(i, lanes)
+            low[i] = pack_min(low[i], run[i]), high[i] = pack_max(high[i], run[i]);
+    }
+    FOR_ALL(i, lanes)
+        shared->extremes.least[i] = low[i], shared->extremes.greatest[i] = high[i];
+}
+
+/* Returns the number of lanes that it has filled, or 0 if it declines. */
+KERNEL_FN int bound_in_few_lanes(const Summarise *args, const uint8_t *source, int rows, ByteLanes *shared) {
+    const int lanes = args->lanes;
+    if (lanes % FEW_TRIPLE_LANES == 0 && FEW_TRIPLE_LANES % args->channels == 0) {
+        bound_in_registers(source, rows * lanes, FEW_TRIPLE_LANES, shared);
+        return FEW_TRIPLE_LANES;
+    }
+    if (lanes % FEW_LANES == 0 && FEW_LANES % args->channels == 0) {
+        bound_in_registers(source, rows * lanes, FEW_LANES, shared);
+        return FEW_LANES;
+    }
+    return 0;
+}
+#else
+KERNEL_FN int bound_in_few_lanes(const Summarise *args, const uint8_t *source, int rows, ByteLanes *shared) {
+    return 0;
+}
+#endif
+
 KERNEL_FN void summary_bytes(const Summarise *args, ByteLanes *shared, int cell, int unused) {
     const int lanes = args->lanes, rows = cell_share(args->count, cell, lanes * BYTE_LANE_ROWS) / lanes;
     const uint8_t *source = (const uint8_t *)args->source + (size_t)cell * (size_t)lanes * BYTE_LANE_ROWS;
+    const int few = args->extremes ? bound_in_few_lanes(args, source, rows, shared) : 0;
     uint8_t *least = shared->extremes.least, *greatest = shared->extremes.greatest;
-    FOR_THREADS(number, divide_up(lanes, LANE_RUN)) {
+    FOR_THREADS(number, few ? 0 : divide_up(lanes, LANE_RUN)) {
         const int lane = number * LANE_RUN;
         if (args->extremes)
             lanes_bound_bytes(source + lane, lanes, rows, least + lane, greatest + lane);
@@ -90,7 +127,7 @@ KERNEL_FN void summary_bytes(const Summarise *args, ByteLanes *shared, int cell,
         else
             lanes_add_bytes(source + lane, lanes, rows, shared->sums + lane);
     }
-    for (int half = lanes / 2; half >= args->channels; half /= 2) {
+    for (int half = (few ? few : lanes) / 2; half >= args->channels; half /= 2) {
         block_sync();
         if (args->extremes) {
             SIMD_LOOP()

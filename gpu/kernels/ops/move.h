@@ -33,8 +33,8 @@ KERNEL_FN void move_stretch(const uint8_t *source, uint8_t *target, int bytes) {
 #endif
 }
 
-/* The CPU does not vectorise a mirror of three bytes, but may move four: the next pixel covers the spare one.
- */
+/* The CPU does not vectorise a mirror of three bytes, but may shuffle five pixels in a register: the next
+ * five cover its spare byte. */
 KERNEL_FN void mirror_triples(const uint8_t *source, uint8_t *target, int count) {
 #ifdef __CUDACC__
     const int runs = ((uintptr_t)(source + 3) | (uintptr_t)target) % RUN_BYTES == 0 ? count / RUN_BYTES : 0;
@@ -49,11 +49,19 @@ KERNEL_FN void mirror_triples(const uint8_t *source, uint8_t *target, int count)
     }
     move_as(source - 3 * RUN_BYTES * runs, target + 3 * RUN_BYTES * runs, count - RUN_BYTES * runs, 3, -3, 3);
 #else
-    __builtin_memcpy(target, source, 3);
-#pragma GCC unroll 8
-    for (ptrdiff_t x = 1; x < count - 1; x++)
-        __builtin_memcpy(target + 3 * x, source - 3 * x, 4);
-    __builtin_memcpy(target + (ptrdiff_t)3 * (count - 1), source - (ptrdiff_t)3 * (count - 1), 3);
+    typedef uint8_t Bytes16 __attribute__((vector_size(16)));
+    ptrdiff_t x = 0;
+#pragma GCC unroll 4
+    for (; x + 6 <= count; x += 5) {
+        prefetch(source, 3 * x + 3,
+                 1); /* the next row, since the hardware is slow to follow a walk backwards */
+        Bytes16 in;
+        __builtin_memcpy(&in, source - 3 * (x + 4) - 1, sizeof in);
+        const Bytes16 out = {in[13], in[14], in[15], in[10], in[11], in[12], in[7], in[8],
+                             in[9],  in[4],  in[5],  in[6],  in[1],  in[2],  in[3], in[0]};
+        __builtin_memcpy(target + 3 * x, &out, sizeof out);
+    }
+    move_as(source - 3 * x, target + 3 * x, count - (int)x, 3, -3, 3);
 #endif
 }
 

@@ -3,7 +3,7 @@
 
 #include "gpu/kernels/ops/instruction.h"
 
-enum { POINT_THREADS = 256, LEAST_STREAMED_BYTES = 8 << 20, POINT_PIXELS_CELL = 2048 };
+enum { POINT_THREADS = 256, POINT_PIXELS_CELL = 2048 };
 
 typedef struct {
     Grid grid;

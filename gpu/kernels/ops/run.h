@@ -151,13 +151,28 @@ KERNEL_FN void run_store(uint8_t *target, const Pack *run, int count) {
             target[i] = (uint8_t)run_byte(run, i);
 }
 
+enum { LEAST_STREAMED_BYTES = 8 << 20 };
+
+#ifndef __CUDACC__
+/* A copy that, with `streams`, writes as run_stream does. */
+KERNEL_FN void bytes_store(void *target, const void *source, int count, bool streams) {
+#ifdef __SSE2__
+    if (streams && ((uintptr_t)target | (uintptr_t)count) % sizeof(__m128i) == 0) {
+        for (int i = 0; i < count / (int)sizeof(__m128i); i++)
+            _mm_stream_si128((__m128i *)target + i, _mm_loadu_si128((const __m128i *)source + i));
+        return;
+    }
+#endif
+    __builtin_memcpy(target, source, (size_t)count);
+}
+#endif
+
 /* For a result too large for the caches: the CPU writes it without reading it first, which spares a quarter
  * of the traffic. Call runs_flush before another thread may read it. */
 KERNEL_FN void run_stream(uint8_t *target, const Pack *run, int count) {
-#if defined(__SSE2__) && !defined(__CUDACC__)
-    if (count >= RUN_BYTES && (uintptr_t)target % sizeof(__m128i) == 0) {
-        for (int i = 0; i < RUN_BYTES; i += sizeof(__m128i))
-            _mm_stream_si128((__m128i *)(target + i), _mm_loadu_si128((const __m128i *)(run + i)));
+#ifndef __CUDACC__
+    if (count >= RUN_BYTES) {
+        bytes_store(target, run, RUN_BYTES, true);
         return;
     }
 #endif
@@ -205,7 +220,10 @@ KERNEL_FN float shifted_whole(float value, float top) {
 #ifdef __CUDACC__
     return fminf(fmaxf(value, 0), top) + WHOLE_SHIFT;
 #else
-    return clamp_f(value, 0, top) + WHOLE_SHIFT;
+    /* As integers, which gcc clamps in two instructions. Positive floats are in the order of their bits. */
+    const int bits = value <= INFINITY ? (int)bits_of_float(value + WHOLE_SHIFT) : 0;
+    return float_of_bits(
+        (uint32_t)clamp_i(bits, (int)bits_of_float(WHOLE_SHIFT), (int)bits_of_float(WHOLE_SHIFT + top)));
 #endif
 }
 

@@ -70,10 +70,47 @@ typedef struct {
     float *target;
 } Transpose;
 
+#ifndef __CUDACC__
+enum { MOST_BUFFERED_CHANNELS = 3 };
+
+/* Rows that are a power of two apart share a few places in the cache, and evict each other if they are read
+ * by columns. So each is touched once, and the next tile's are asked for meanwhile. */
+KERNEL_FN void transpose_through_buffer(const Transpose *args, int tile_x, int tile_y, int channels) {
+    const ptrdiff_t across = (ptrdiff_t)args->source.width * channels,
+                    down = (ptrdiff_t)args->source.height * channels;
+    const int length = TRANSPOSE_TILE * channels;
+    const float *source =
+        (const float *)args->source.data + tile_x * across * TRANSPOSE_TILE + tile_y * length;
+    float *target = args->target + tile_y * down * TRANSPOSE_TILE + tile_x * length;
+    const bool streams = image_bytes(args->source) >= LEAST_STREAMED_BYTES;
+    float tile[TRANSPOSE_TILE][TRANSPOSE_TILE * MOST_BUFFERED_CHANNELS];
+    for (int y = 0; y < TRANSPOSE_TILE; y++) {
+        prefetch(source + y * across, TRANSPOSE_TILE * across * (ptrdiff_t)sizeof(float),
+                 length * (int)sizeof(float));
+        __builtin_memcpy(tile[y], source + y * across, length * sizeof(float));
+    }
+    for (int x = 0; x < TRANSPOSE_TILE; x++) {
+        float turned[TRANSPOSE_TILE * MOST_BUFFERED_CHANNELS];
+        UNROLL
+        for (int y = 0; y < TRANSPOSE_TILE; y++)
+            __builtin_memcpy(turned + y * channels, &tile[y][x * channels], channels * sizeof(float));
+        bytes_store(target + x * down, turned, length * (int)sizeof(float), streams);
+    }
+    if (streams)
+        runs_flush();
+}
+#endif
+
 KERNEL_FN void transpose_as(const Transpose *args, int tile_x, int tile_y, int channels) {
     const Image source = args->source;
     const int rows = cell_share((size_t)source.width, tile_y, TRANSPOSE_TILE);
     const int columns = cell_share((size_t)source.height, tile_x, TRANSPOSE_TILE);
+#ifndef __CUDACC__
+    if (rows == TRANSPOSE_TILE && columns == TRANSPOSE_TILE && channels <= MOST_BUFFERED_CHANNELS) {
+        transpose_through_buffer(args, tile_x, tile_y, channels);
+        return;
+    }
+#endif
     FOR_ROWS(row, rows)
         FOR_COLUMNS(column, columns) {
             const size_t x = (size_t)tile_x * TRANSPOSE_TILE + column,
@@ -147,13 +184,35 @@ typedef struct {
     float *target;
 } IntegralInOrder;
 
+#ifndef __CUDACC__
+/* A row of 8-bit RGB with a pixel to a SIMD register, whose spare lane the next pixel covers. */
+KERNEL_FN void integral_triples(const uint8_t *source, int width, float *target) {
+    typedef int Wholes __attribute__((vector_size(4 * sizeof(int))));
+    typedef float Floats __attribute__((vector_size(4 * sizeof(float))));
+    Wholes sums = {0};
+    for (int x = 0; x < width - 1; x++, source += 3, target += 3) {
+        const Floats before = __builtin_convertvector(sums, Floats);
+        __builtin_memcpy(target, &before, sizeof before);
+        sums += (Wholes){source[0], source[1], source[2], source[3]};
+    }
+    for (int i = 0; i < 3; i++)
+        target[i] = (float)sums[i], target[3 + i] = (float)(sums[i] + source[i]);
+}
+#endif
+
 KERNEL_FN void integral_in_order(const IntegralInOrder *args, char *unused, int cell, int row) {
     const Image source = args->source;
     const int length = (source.width + 1) * source.channels;
     FOR_THREADS(i, length)
         args->sums[i] = args->target[i] = 0;
     for (int y = 0; y < source.height; y++) {
-        if (source.channels == 3 && block_leader())
+#ifndef __CUDACC__
+        if (source.channels == 3 && source.depth == DEPTH_U8)
+            integral_triples((const uint8_t *)source.data + (size_t)y * (size_t)(length - 3), source.width,
+                             args->along_row);
+        else
+#endif
+            if (source.channels == 3 && block_leader())
             WITH_DEPTH(source.depth, integral_row, source, y, 0, 3, args->along_row);
         FOR_THREADS(channel, source.channels == 3 ? 0 : source.channels)
             WITH_DEPTH(source.depth, integral_row, source, y, channel, 1, args->along_row);
