@@ -11,6 +11,7 @@ import pictures
 import pytest
 import tifffile
 from opencv_operators import AFFINE, DEPTHS, F32, MEANINGS, PERSPECTIVE, U8, U16, WHITE
+from processes import ROOT
 
 
 def tiff(image):
@@ -78,6 +79,38 @@ def test_filters_at_awkward_sizes(api, ops, size):
     for channels in (1, 3):
         a = noise(*size, channels, U8)
         assert_means(process(api, ops, a), MEANINGS[ops].function(a, None), MEANINGS[ops], ops)
+
+
+@pytest.mark.parametrize("ops", ["flip", "integral"])
+def test_rows_of_triples_end_anywhere(api, ops):
+    for width in range(1, 13):
+        a = noise(width, 3, 3, U8)
+        assert_means(process(api, ops, a), MEANINGS[ops].function(a, None), MEANINGS[ops], ops)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 5, 6])
+def test_extremes_find_single_samples(api, channels):
+    random = np.random.default_rng(channels)
+    for _ in range(4):
+        image = np.full((200, 333, channels), 128, U8)
+        image.flat[random.integers(image.size, size=4 * channels)] = random.integers(256, size=4 * channels)
+        file = io.BytesIO()
+        tifffile.imwrite(file, image.squeeze(), photometric="minisblack", planarconfig="contig")
+        reply = api.post("/v1/process?ops=extremes", file.getvalue()).json()
+        assert reply == {"min": image.min((0, 1)).tolist(), "max": image.max((0, 1)).tolist()}
+
+
+@pytest.mark.parametrize("size", [(31, 33), (64, 95), (1040, 1024)])
+def test_transforms_of_several_bands_of_rows(api, size):
+    image = noise(*size, 2, U8)
+    expected = cv2.dft(image.astype(F32))
+    np.testing.assert_allclose(process(api, "dft", image), expected, rtol=0, atol=2e-6 * expected.max())
+
+
+def test_every_operator_is_in_the_comparison_with_npp(api):
+    table = (ROOT / "tests/bench/npp/compare.cu").read_text()
+    for operator in api.get("/v1/operators").json()["operators"]:
+        assert f'"{operator["example"]}"' in table
 
 
 @pytest.mark.parametrize("depth", DEPTHS)

@@ -1,6 +1,6 @@
 /* Every operator's example, and some chains, on 2048 x 2048 bytes: RGB, or grey for those that need it. Calls
  * go round enough images to outgrow the caches. SIGHTD_BENCH_CHAINS, with spaces between chains, replaces the
- * list. */
+ * list. SIGHTD_BENCH_IMAGE names a file that gets the source's bytes, for another library to work on. */
 #include <glib.h>
 
 #include "models/ops/costs.h"
@@ -59,6 +59,13 @@ static void time_chain(GpuStream *stream, Rotation *rotation, const char *text) 
                1e3 * least_cpu_seconds(stream, rotation));
 }
 
+static void save_image(GpuStream *stream, Image image, const char *path) {
+    g_autofree char *bytes = g_malloc(image_bytes(image));
+    gpu_download(stream, bytes, image.data, image_bytes(image));
+    if (gpu_wait(stream) != STATUS_OK || !g_file_set_contents(path, bytes, (gssize)image_bytes(image), NULL))
+        g_error("Cannot save the image as %s.", path);
+}
+
 BENCHMARK(operators) {
     static const char usual[] =
         "sobel median:5 gaussian:sigma=2 resize:scale=0.4:method=linear "
@@ -79,6 +86,8 @@ BENCHMARK(operators) {
         chain_run(stream, &rotation->chain, scene.data, NULL, rotation->sources[i].data = sources[i].data);
     }
     gpu_wait(stream);
+    if (g_getenv("SIGHTD_BENCH_IMAGE"))
+        save_image(stream, rotation->sources[0], g_getenv("SIGHTD_BENCH_IMAGE"));
     for (int i = 0; !chosen && operator_at(i); i++)
         time_chain(stream, rotation, operator_at(i)->example);
     for (char **text = chains; *text; text++)
