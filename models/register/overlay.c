@@ -9,10 +9,11 @@ enum { MOST_LAYERS = 4, MOST_SURVEYED_PIXELS = 1 << 19, LEAST_COPIED_TILES = 100
 /* In the blocks' pixels: the moves within which an overlay disturbs a fit, matches itself, and stands still.
  */
 static const double DISTURBING_MOVE = 2.5, SAME_MOVE = 0.5, NO_MOVE = 0.15;
-static const double MOST_DRIFT = 0.1;                           /* pixels */
-static const double STANDING_SHARE = 0.25, LEAST_SUPPORT = 0.3; /* of the inliers */
-static const double WHOLE_SHARE = 0.9, MINOR_SHARE = 0.5;       /* of the blocks */
-static const double NOTABLE_CHANGE = 0.125, SOLID_SHARE = 0.25; /* of the shared tiles */
+static const double MOST_SCATTER = 0.25; /* of the inliers about a sound fit, likewise */
+static const double MOST_DRIFT = 0.1;    /* pixels */
+static const double STANDING_SHARE = 0.25, LEAST_SUPPORT = 0.3;               /* of the inliers */
+static const double WHOLE_SHARE = 0.9, MINOR_SHARE = 0.5, STILL_SHARE = 0.25; /* of the blocks */
+static const double NOTABLE_CHANGE = 0.125, SOLID_SHARE = 0.25;               /* of the shared tiles */
 
 /* A pair, laid over each other so that an overlay would coincide. */
 typedef struct {
@@ -82,13 +83,13 @@ static bool is_strained(const Attempt *winner) {
     const ImagePair *pair = winner->pair;
     const Lens lens_a = attempt_lens(winner, &pair->a), lens_b = attempt_lens(winner, &pair->b);
     const int count = winner->inliers;
-    double x = 0, y = 0;
+    double x = 0, y = 0, squares = 0;
     for (const PointPair *point = winner->points; point < winner->points + count; point++) {
         const Position mapped = matrix_apply(&winner->matrix, ideal_place(lens_a, point->a));
         const Position found = ideal_place(lens_b, point->b), miss = {mapped.x - found.x, mapped.y - found.y};
-        x += miss.x, y += miss.y;
+        x += miss.x, y += miss.y, squares += miss.x * miss.x + miss.y * miss.y;
     }
-    return hypot(x, y) / count > MOST_DRIFT;
+    return hypot(x, y) / count > MOST_DRIFT || sqrt(squares / count) > MOST_SCATTER * block_pixel(winner);
 }
 
 /* An overlay on a blank frame wins every block that is looked for, so flat cells count too. */
@@ -254,6 +255,15 @@ static Status register_behind(GpuStream *stream, const Inquiry *inquiry, Finding
         rest->options.search = SEARCH_NEAR;
     if (rest->points && !(rest->points = gpu_host_scratch(stream, MOST_BLOCKS * sizeof *rest->points)))
         return gpu_wait(stream);
+    /* A still camera needs no search, which might prefer something that moves in front of it. */
+    if (inquiry->standing && inquiry->winner->active && !rest->guess) {
+        rest->guess = &inquiry->matrix;
+        TRY(run_contests(stream, rest, 1, winner));
+        rest->guess = NULL;
+        if (cover_of(winner) >= STILL_SHARE && winner->inliers >= MINOR_SHARE * rest->result.blocks &&
+            share_near(winner, &inquiry->matrix, SAME_MOVE) >= WHOLE_SHARE)
+            return STATUS_OK;
+    }
     return run_contests(stream, rest, 1, winner);
 }
 

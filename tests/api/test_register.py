@@ -231,6 +231,14 @@ def test_a_still_camera_with_an_overlay(api, kind):
     assert corner_error(matrix_of(api, a, b), np.eye(3)) < 0.3
 
 
+def test_a_still_camera_with_a_banner_does_not_follow_a_vehicle(api):
+    frames = [faint(crop(0, 0)), faint(crop(0, 0))]
+    for frame, x in zip(frames, (40, 65), strict=True):
+        frame[90:200, x : x + 130] = crop(700, 700, 130, 110)
+    a, b = (stamped(frame, "banner", seed) for seed, frame in enumerate(frames))
+    assert corner_error(matrix_of(api, a, b), np.eye(3)) < 0.3
+
+
 def test_a_caption_in_another_place_does_not_join_unrelated_scenes(api):
     a, b = stamped(crop(0, 0), "banner", 1), stamped(crop(600, 500), "banner", 2)
     assert "overlay" in post(api, a, np.r_[crop(900, 100, 320, 40), b[:-40]], "search=near", 422).json()["detail"]
