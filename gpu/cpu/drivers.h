@@ -1,13 +1,7 @@
 /* Turns each KERNEL_* line into loops for the CPU. The Makefile puts this file before each kernel header. */
 #pragma once
 
-/* The loader's choice between clones runs before ThreadSanitizer is ready, and clones slow checked builds. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && \
-    !defined(__SANITIZE_ADDRESS__)
-#define CPU_CLONES __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define CPU_CLONES
-#endif
+#include "gpu/cpu/clones.h"
 
 #define CPU_REGISTER(name, Args, by_rows) \
     _Static_assert(offsetof(Args, grid) == 0, "the grid comes first"); \

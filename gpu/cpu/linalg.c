@@ -3,11 +3,14 @@
 #include <lapacke.h>
 #include <stdlib.h>
 
+#include "gpu/cpu/clones.h"
 #include "gpu/cpu/cpu.h"
 #include "gpu/cpu/threads.h"
 
 /* A large product is cut into tiles of c. The cut depends on the shape alone, so results repeat exactly. */
 enum { TILE = 256 };
+
+enum { MOST_FEW_ROWS = 12, LEAST_LONG_ROW = 1024, DOT_LANES = 16, DOT_ROWS = 2, DOT_COLUMNS = 4 };
 
 void cpu_open_linalg(void) {
     openblas_set_num_threads(1);
@@ -25,7 +28,49 @@ static void multiply_row(const GpuGemm *gemm) {
                 gemm->a.data, gemm->a.transposed ? gemm->a.stride : 1, gemm->beta, gemm->c, 1);
 }
 
+/* The dot products for c from (row, column) on. Past its edges, the last row and column are repeated. */
+KERNEL_FN void dot_block(const GpuGemm *gemm, int row, int column) {
+    const float *a[DOT_ROWS], *b[DOT_COLUMNS];
+    for (int i = 0; i < DOT_ROWS; i++)
+        a[i] = gemm->a.data + (ptrdiff_t)min_i(row + i, gemm->rows - 1) * gemm->a.stride;
+    for (int j = 0; j < DOT_COLUMNS; j++)
+        b[j] = gemm->b.data + (ptrdiff_t)min_i(column + j, gemm->columns - 1) * gemm->b.stride;
+    float sums[DOT_ROWS][DOT_COLUMNS][DOT_LANES] = {0};
+    const int whole = gemm->inner / DOT_LANES * DOT_LANES;
+    for (ptrdiff_t k = 0; k < whole; k += DOT_LANES) {
+        UNROLL
+        for (int n = 0; n < DOT_ROWS * DOT_COLUMNS; n++) {
+            const int i = n / DOT_COLUMNS, j = n % DOT_COLUMNS;
+            SIMD_LOOP()
+            for (int lane = 0; lane < DOT_LANES; lane++)
+                sums[i][j][lane] += a[i][k + lane] * b[j][k + lane];
+        }
+    }
+    for (int i = 0; i < min_i(DOT_ROWS, gemm->rows - row); i++) {
+        for (int j = 0; j < min_i(DOT_COLUMNS, gemm->columns - column); j++) {
+            float sum = 0, *c = gemm->c + (ptrdiff_t)(row + i) * gemm->c_stride + column + j;
+            for (int lane = 0; lane < DOT_LANES; lane++)
+                sum += sums[i][j][lane];
+            for (int k = whole; k < gemm->inner; k++)
+                sum += a[i][k] * b[j][k];
+            *c = gemm->alpha * sum + (gemm->beta == 0 ? 0 : gemm->beta * *c);
+        }
+    }
+}
+
+/* A few probes against a basis. sgemm's copy of b would cost more than the product, and this reads b once. */
+CPU_CLONES static void multiply_few_rows(const GpuGemm *gemm) {
+    for (int column = 0; column < gemm->columns; column += DOT_COLUMNS)
+        for (int row = 0; row < gemm->rows; row += DOT_ROWS)
+            dot_block(gemm, row, column);
+}
+
 static void multiply(const GpuGemm *gemm) {
+    if (gemm->rows > 1 && gemm->rows <= MOST_FEW_ROWS && gemm->inner >= LEAST_LONG_ROW &&
+        !gemm->a.transposed && gemm->b.transposed) {
+        multiply_few_rows(gemm);
+        return;
+    }
     if (gemm->rows > 1 || gemm->inner == 0) {
         cblas_sgemm(CblasRowMajor, operation(gemm->a.transposed), operation(gemm->b.transposed), gemm->rows,
                     gemm->columns, gemm->inner, gemm->alpha, gemm->a.data, gemm->a.stride, gemm->b.data,
