@@ -78,9 +78,10 @@ def test_what_a_release_stored_still_opens(start_server, tmp_path, path):
 def test_the_documented_backup_restores(start_server, tmp_path):
     server = start_server()
     fill(server.api)
-    script = re.search(r"```sh\n(redis-cli.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)[1]
+    script = re.search(r"```sh\n(umask.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)[1]
     environment = server.environment | {"DATA_DIR": "data", "NEW_DIR": str(tmp_path / "new")}
     subprocess.run(["bash", "-ec", script], cwd=server.folder, env=environment, check=True)
+    assert (server.folder / "galleries.rdb").stat().st_mode & 0o077 == 0
     check_gallery(start_server("--data-dir", tmp_path / "new").api)
 
 

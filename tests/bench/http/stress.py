@@ -2,6 +2,7 @@
 
 mixed      short jobs' latency while long ones run
 overload   the rate with ten times as many clients as --max-requests; start the server with a small one
+memory     the same with large frames, for a server with --max-queued-mb 256, which holds three such requests
 sessions   opens 10,000 tracking sessions, and sends each a frame
 soak:N     N minutes of mixed traffic. Each tenth of the time it prints the most memory seen, and what is held
            after an idle spell
@@ -15,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import requests
 from load import enrol, measure
-from workloads import WORKLOADS, crop, encode, jpeg, scene
+from workloads import WORKLOADS, crop, encode, jpeg, pairs, scene
 
 
 def gauge(url, name):
@@ -47,14 +48,21 @@ def mixed(url):
     requests.delete(f"{url}/v1/models/long")
 
 
-def overload(url):
-    capacity, workload = requests.get(f"{url}/v1/info").json()["limits"]["requests"], WORKLOADS["register"]()
-    for clients in (capacity, capacity, 10 * capacity):
+def overload(url, workload=None, capacity=None, seconds=8):
+    capacity = capacity or requests.get(f"{url}/v1/info").json()["limits"]["requests"]
+    workload = workload or WORKLOADS["register"]()
+    for clients in (capacity, 10 * capacity) * 2:
         with ThreadPoolExecutor(1) as pool:
-            result = pool.submit(measure, url, workload, clients, 4)
-            time.sleep(3)
+            result = pool.submit(measure, url, workload, clients, seconds)
+            time.sleep(seconds - 1)
             health = requests.get(f"{url}/health/ready")
         print(f"{clients} clients: {result.result()}; health {health.status_code} in {health.elapsed}")
+        time.sleep(2)  # for the requests that were left unanswered
+
+
+def memory(url):
+    large = scene(4020, 3000)
+    overload(url, pairs("/v1/flow?preset=fast&step=64", [(jpeg(large[:, :4000]), jpeg(large[:, 20:]))]), 3, 15)
 
 
 def sessions(url, count=10_000):
@@ -120,4 +128,5 @@ def soak(url, minutes, idle_seconds=21):
 
 if __name__ == "__main__":
     for check, *arguments in (word.split(":") for word in sys.argv[2:]):
-        {"mixed": mixed, "overload": overload, "sessions": sessions, "soak": soak}[check](sys.argv[1], *arguments)
+        checks = {function.__name__: function for function in (mixed, overload, memory, sessions, soak)}
+        checks[check](sys.argv[1], *arguments)

@@ -80,12 +80,15 @@ def overlapping_pair(photo, chance):
         yield jpeg((view + chance.normal(0, 3, view.shape)).clip(0, 255).astype(np.uint8))
 
 
+def pairs(path, files):
+    bodies = [urllib3.encode_multipart_formdata(dict(zip("ab", pair, strict=True)), BOUNDARY)[0] for pair in files]
+    return Workload(path, bodies, content_type=f"multipart/form-data; boundary={BOUNDARY}")
+
+
 def register():
     photos = [image for _, image in real("register/aerial/*.jpg")] if DATA else [scene(1200, 1000)]
     chance = np.random.default_rng(0)
-    pairs = [zip("ab", overlapping_pair(photos[i % len(photos)], chance), strict=True) for i in range(12)]
-    bodies = [urllib3.encode_multipart_formdata(dict(pair), BOUNDARY)[0] for pair in pairs]
-    return Workload("/v1/register", bodies, content_type=f"multipart/form-data; boundary={BOUNDARY}")
+    return pairs("/v1/register", [overlapping_pair(photos[i % len(photos)], chance) for i in range(12)])
 
 
 def flow(query):
