@@ -16,8 +16,9 @@
  * A refused body up to this size is read and dropped, which keeps the connection usable. */
 enum { SMALL_BODY = 4 * MEGABYTE, FIRST_CHUNKED_CAPACITY = MEGABYTE / 4, GROWTH = 4 };
 
-/* Clients that ignore Retry-After would otherwise take the processors from those who are being served. */
-enum { BUSY_PAUSE_MICROSECONDS = 400000 };
+/* Clients that ignore Retry-After would otherwise take the processors from those who are being served, the
+ * more so the more they send. In microseconds. */
+enum { LEAST_BUSY_PAUSE = 400000, MOST_BUSY_PAUSE = 1000000, BYTES_A_MICROSECOND = 4 };
 
 typedef struct {
     Request *request;
@@ -160,7 +161,7 @@ static Status run_route(const Exchange *exchange) {
 static enum MHD_Result send_reply(const Exchange *exchange) {
     Request *request = exchange->request;
     if (exchange->refused && request->problem.status == STATUS_BUSY && !is_exempt(request))
-        g_usleep(BUSY_PAUSE_MICROSECONDS);
+        g_usleep(MIN(LEAST_BUSY_PAUSE + exchange->received / BYTES_A_MICROSECOND, MOST_BUSY_PAUSE));
     if (exchange->refused)
         reply_problem(request);
     const Reply *reply = &request->reply;

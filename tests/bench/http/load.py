@@ -25,7 +25,7 @@ class Result(NamedTuple):
 
     def __str__(self):
         faults = f" ({self.refused} refused, {self.broken} broken)" if self.refused or self.broken else ""
-        return f"{self.rate:7.0f}/s  p50 {self.median_ms:7.2f} ms  p99 {self.tail_ms:7.2f} ms{faults}"
+        return f"{self.rate:9.1f}/s  p50 {self.median_ms:7.2f} ms  p99 {self.tail_ms:7.2f} ms{faults}"
 
 
 def measure(url, workload, clients, seconds):
