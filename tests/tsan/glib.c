@@ -9,6 +9,7 @@ WRAP(g_mutex_lock);
 WRAP(g_mutex_trylock);
 WRAP(g_mutex_unlock);
 WRAP(g_cond_wait);
+WRAP(g_cond_wait_until);
 WRAP(g_atomic_rc_box_release_full);
 
 void __wrap_g_mutex_lock(GMutex *mutex) {
@@ -32,6 +33,13 @@ void __wrap_g_cond_wait(GCond *condition, GMutex *mutex) {
     __tsan_release(mutex);
     __real_g_cond_wait(condition, mutex);
     __tsan_acquire(mutex);
+}
+
+gboolean __wrap_g_cond_wait_until(GCond *condition, GMutex *mutex, gint64 deadline) {
+    __tsan_release(mutex);
+    const gboolean signalled = __real_g_cond_wait_until(condition, mutex, deadline);
+    __tsan_acquire(mutex);
+    return signalled;
 }
 
 static _Thread_local GDestroyNotify clear_box;
