@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import pytest
+from people import write_toy_weights
 from processes import ExternalRedis, Server
 
 DATA = os.environ.get("SIGHTD_TEST_DATA")
@@ -26,6 +27,15 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def api(server):
     return server.api
+
+
+@pytest.fixture(scope="module")
+def toy_server(tmp_path_factory):
+    """A server whose detector has the toy weights, for one module's tests."""
+    folder = tmp_path_factory.mktemp("toy")
+    server = Server(folder, "--weights", write_toy_weights(folder / "weights"))
+    yield server
+    server.stop()
 
 
 def starter(kind, folder):

@@ -8,20 +8,16 @@ import pytest
 import requests
 import sightd
 from clips import frame
-from people import crop, face, photo, write_toy_weights
+from people import crop, face, photo
 from pictures import encode, texture
-from processes import Server
 
 pytestmark = pytest.mark.client
 SCENE = texture(260, 200, 4)
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("python")
-    server = Server(folder, "--weights", write_toy_weights(folder / "weights"))
-    yield server
-    server.stop()
+def server(toy_server):
+    return toy_server
 
 
 @pytest.fixture

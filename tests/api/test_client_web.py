@@ -9,20 +9,16 @@ import pytest
 from browser import Browser, write_camera_file
 from checked_client import description
 from clips import frame
-from people import photo, write_toy_weights
+from people import photo
 from pictures import encode, texture
-from processes import Server
 
 pytestmark = pytest.mark.client
 VIEWS = ["Track", "Faces", "Flow", "Align", "Mosaic", "Operators", "Metrics", "API"]
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("web")
-    server = Server(folder, "--weights", write_toy_weights(folder / "weights"))
-    yield server
-    server.stop()
+def server(toy_server):
+    return toy_server
 
 
 @pytest.fixture(scope="module")

@@ -14,16 +14,13 @@ import onnxruntime
 import pytest
 from people import LANDMARKS, WEIGHTS_FILE, Model, face, onnx_of, photo, toy_convolutions, write_toy_weights
 from pictures import DEEP_RANGES, decode, encode
-from processes import ROOT, Server
+from processes import ROOT
 from views import as_file
 
 
 @pytest.fixture(scope="module")
-def toy(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("photos")
-    server = Server(folder, "--weights", write_toy_weights(folder / "weights"))
-    yield server.api
-    server.stop()
+def toy(toy_server):
+    return toy_server.api
 
 
 @pytest.fixture

@@ -4,19 +4,15 @@ import cv2
 import numpy as np
 import pytest
 import views
-from people import Model, photo, write_toy_weights
+from people import Model, photo
 from pictures import discs, encode, texture
-from processes import Server
 
 GREEN = (30, 200, 30)
 
 
 @pytest.fixture(scope="module")
-def toy(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pre")
-    server = Server(folder, "--weights", write_toy_weights(folder / "weights"))
-    yield server.api
-    server.stop()
+def toy(toy_server):
+    return toy_server.api
 
 
 def numbers(box):
