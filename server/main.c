@@ -20,7 +20,7 @@ enum { TRIM_SECONDS = 10, EXIT_USAGE = 2, LARGEST_HEAP_BLOCK = 1 << 20 };
 static const Feature *unstarted;
 
 /* Left to itself, malloc learns to keep blocks of up to 32 MB in the heaps of threads that have ended, and
- * the process grows for hours. Large buffers are recycled by the pools instead. */
+ * the process grows under load. Large buffers are recycled by the pools instead. */
 static void keep_heaps_small(void) {
     mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
     mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_HEAP_BLOCK);

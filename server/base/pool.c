@@ -43,8 +43,9 @@ void *pool_alloc(Pool *pool, size_t bytes) {
     return alloc_from(host_blocks, pool, bytes, bytes);
 }
 
-const void *pool_reserve(Pool *pool, size_t bytes) {
-    return alloc_from(host_blocks, pool, 0, bytes);
+Status pool_reserve(Pool *pool, size_t bytes, const void **reservation) {
+    *reservation = alloc_from(host_blocks, pool, 0, bytes);
+    return *reservation ? STATUS_OK : pool_failure(pool);
 }
 
 void *pool_alloc_unpinned(Pool *pool, size_t bytes) {

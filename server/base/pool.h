@@ -23,8 +23,8 @@ void *pool_alloc(Pool *pool, size_t bytes);
 /* The same for a large block that no device will touch. Pinning a new block holds up all CUDA calls. */
 void *pool_alloc_unpinned(Pool *pool, size_t bytes);
 
-/* Counts memory that a library is about to allocate. The result is for pool_release, or NULL as above. */
-const void *pool_reserve(Pool *pool, size_t bytes);
+/* Counts memory that a library is about to allocate. `reservation` is for pool_release. */
+Status pool_reserve(Pool *pool, size_t bytes, const void **reservation);
 
 /* Points `pointer` at `count` new elements, and yields a Status. */
 #define POOL_ALLOC(pool, pointer, count) \

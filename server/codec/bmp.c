@@ -53,9 +53,8 @@ Status decode_bmp(Decoding *decoding) {
         return FAIL_CUT_SHORT(decoding);
     TRY(decoding_allocate(decoding, width, llabs(height), channels, DEPTH_U8));
     const Image image = decoding->picture.image;
-    const void *reserved = pool_reserve(decoding->pool, image_bytes(image));
-    if (!reserved)
-        return pool_failure(decoding->pool);
+    const void *reserved;
+    TRY(pool_reserve(decoding->pool, image_bytes(image), &reserved));
     Source source = {decoding->file};
     const stbi_io_callbacks callbacks = {read_bytes, skip_bytes, at_end};
     stbi_uc *pixels =

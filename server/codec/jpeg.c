@@ -107,9 +107,8 @@ static Status read_pixels(Decoding *decoding, j_decompress_ptr jpeg) {
     /* A file of several scans is held whole as 16-bit coefficients, which must count against the budget. */
     const size_t held =
         jpeg_has_multiple_scans(jpeg) ? image_pixels(*image) * jpeg->num_components * sizeof(JCOEF) : 0;
-    const void *reserved = pool_reserve(decoding->pool, held);
-    if (!reserved)
-        return pool_failure(decoding->pool);
+    const void *reserved;
+    TRY(pool_reserve(decoding->pool, held, &reserved));
     TRY(decoding_allocate(decoding, image->width, image->height, image->channels, DEPTH_U8));
     jpeg_start_decompress(jpeg);
     read_rows(jpeg, image->data);

@@ -178,9 +178,8 @@ static Status read_samples(const Reader *reader, Rect block_size, Depth depth) {
 static Status render_colour(const Reader *reader, Rect block_size, TIFFRGBAImage *renderer) {
     Decoding *decoding = reader->decoding;
     const size_t block_bytes = (size_t)block_size.width * (size_t)block_size.height * reader->samples;
-    const void *reserved = pool_reserve(decoding->pool, block_bytes);
-    if (!reserved)
-        return pool_failure(decoding->pool);
+    const void *reserved;
+    TRY(pool_reserve(decoding->pool, block_bytes, &reserved));
     TRY(decoding_allocate(decoding, reader->width, reader->height, 4, DEPTH_U8));
     Image *image = &decoding->picture.image;
     renderer->req_orientation = renderer->orientation; /* which leaves the rows as they are stored */
@@ -311,9 +310,8 @@ static Status read_tiff(Reader *reader) {
 
 Status decode_tiff(Decoding *decoding) {
     /* libtiff copies a compressed strip, which may be the whole file. */
-    const void *reserved = pool_reserve(decoding->pool, decoding->file.size);
-    if (!reserved)
-        return pool_failure(decoding->pool);
+    const void *reserved;
+    TRY(pool_reserve(decoding->pool, decoding->file.size, &reserved));
     Reader reader = {decoding, {(uint8_t *)decoding->file.data, decoding->file.size}};
     reader.tiff = tiff_file_open(&reader.file, "rm");
     const Status status = reader.tiff ? read_tiff(&reader) : report(&reader);

@@ -63,9 +63,8 @@ Status decode_webp(Decoding *decoding) {
     TRY(check(decoding, WebPGetFeatures(file.bytes, file.size, &features)));
     decoding->picture.has_alpha = features.has_alpha;
     TRY(decoding_allocate(decoding, features.width, features.height, features.has_alpha ? 4 : 3, DEPTH_U8));
-    const void *reserved = pool_reserve(decoding->pool, working_bytes(&features));
-    if (!reserved)
-        return pool_failure(decoding->pool);
+    const void *reserved;
+    TRY(pool_reserve(decoding->pool, working_bytes(&features), &reserved));
     WebPDemuxer *chunks = WebPDemux(&file);
     const Status status =
         features.has_animation ? read_first_frame(decoding, chunks) : read_pixels(decoding, file, 0);

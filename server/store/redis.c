@@ -94,7 +94,8 @@ static bool reserve_copies(Redis *redis, const Bytes *arguments, int count) {
     size_t bytes = 0;
     for (int i = 0; i < count; i++)
         bytes += arguments[i].size;
-    return bytes < MEGABYTE || pool_reserve(redis->pool, 2 * bytes);
+    const void *until_cleared;
+    return bytes < MEGABYTE || pool_reserve(redis->pool, 2 * bytes, &until_cleared) == STATUS_OK;
 }
 
 void redis_send_list(Redis *redis, const Bytes *arguments, int count) {
