@@ -24,9 +24,9 @@ void report_assign_id(Request *request) {
 static const char *status_label(int status) {
     static const char *_Atomic labels[600];
     if (!labels[status]) {
-        char text[12];
-        snprintf(text, sizeof text, "%d", status);
-        labels[status] = g_intern_string(text);
+        char *text = g_strdup_printf("%d", status);
+        if (!atomic_compare_exchange_strong(&labels[status], &(const char *){NULL}, text))
+            g_free(text);
     }
     return labels[status];
 }
